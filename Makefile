@@ -1,0 +1,52 @@
+# `make` builds build/rekindle. SANITIZE=address,undefined (or thread) builds into a folder of its own.
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+
+PACKAGES := libzstd libarchive libdeflate liblz4 snappy lzo2 libisal libxxhash jansson libcurl nettle libprotobuf-c
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
+ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --silence-errors --cflags $(PACKAGES)) $(CPPFLAGS)
+ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
+  $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LDLIBS += -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lbz2 -lcsv -lm
+
+find = $(sort $(shell find $(1) -name '$(2)'))
+PROTOS := $(call find,formats wal,*.proto)
+GENERATED := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.c)
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,formats wal rebuild,*.c)) $(GENERATED:.c=.o)
+COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,cmd,*.c))
+TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit,*.c))
+
+.PHONY: all test clean
+.SECONDARY: $(GENERATED)
+.DELETE_ON_ERROR:
+all: $(BUILD)/rekindle
+
+$(BUILD)/rekindle: $(COMMAND_OBJECTS) $(BUILD)/librekindle.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/librekindle.a: $(LIBRARY_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/librekindle.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcriterion
+
+$(BUILD)/generated/%.pb-c.c: %.proto
+	@mkdir -p $(BUILD)/generated
+	protoc-c --c_out=$(BUILD)/generated $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -w -c -o $@ $<
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# TESTS='hfile/*' runs some of them.
+test: $(BUILD)/rekindle $(BUILD)/unit-tests
+	REKINDLE=$(abspath $(BUILD)/rekindle) $(BUILD)/unit-tests $(if $(TESTS),--filter '$(TESTS)')
+
+clean:
+	rm -rf build
+
+-include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -1,0 +1,5 @@
+#include "formats/base/error.h"
+
+int main(void) {
+    return STATUS_USAGE;
+}

@@ -1,0 +1,172 @@
+#include "formats/base/disk.h"
+
+#include "formats/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <inttypes.h>
+#include <isa-l/crc.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Writing back in steps of this size overlaps the disk's work with ours, and leaves the final sync little to do. */
+enum { WRITEBACK_STEP = 2 << 20 };
+
+bool disk_write_at(int descriptor, const char *name, uint64_t offset, struct bytes bytes, struct error *error) {
+    while (bytes.size) {
+        ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor, bytes.data, bytes.size, (off_t)offset));
+        if (count < 0)
+            return fail(error, STATUS_IO, "%s: cannot write at offset %" PRIu64 ": %m", name, offset);
+        bytes = bytes_after(bytes, (size_t)count);
+        offset += (uint64_t)count;
+    }
+    return true;
+}
+
+bool disk_read_at(int descriptor, const char *name, uint64_t offset, void *to, size_t size, struct error *error) {
+    for (size_t done = 0; done < size;) {
+        uint64_t at = offset + done;
+        ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor, (uint8_t *)to + done, size - done, (off_t)at));
+        if (count < 0)
+            return fail(error, STATUS_IO, "%s: cannot read at offset %" PRIu64 ": %m", name, at);
+        if (count == 0)
+            return fail(error, STATUS_IO, "%s: ends at offset %" PRIu64 ", so it shrank while being read", name, at);
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static bool with_parent(const char *path, bool (*act)(const char *, struct error *), struct error *error) {
+    char *copy = memory_printf("%s", path);
+    bool ok = act(dirname(copy), error);
+    free(copy);
+    return ok;
+}
+
+bool disk_make_folders(const char *path, struct error *error) {
+    if (!mkdir(path, 0777) || errno == EEXIST)
+        return true;
+    if (errno == ENOENT && strchr(path, '/')) {
+        if (!with_parent(path, disk_make_folders, error))
+            return false;
+        if (!mkdir(path, 0777) || errno == EEXIST)
+            return true;
+    }
+    return fail(error, STATUS_IO, "%s: cannot create the folder: %m", path);
+}
+
+bool disk_file_create(struct disk_file *file, const char *path, struct error *error) {
+    if (!with_parent(path, disk_make_folders, error))
+        return false;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return fail(error, STATUS_IO, "%s: cannot create: %m", path);
+    /* ISA-L complements the running value on the way in and out; POSIX starts from zero. */
+    *file = (struct disk_file){.path = memory_printf("%s", path), .descriptor = descriptor, .checksum = UINT32_MAX};
+    return true;
+}
+
+static void start_writeback(const struct disk_file *file, uint64_t from, uint64_t size) {
+    (void)sync_file_range(file->descriptor, (off_t)from, (off_t)size, SYNC_FILE_RANGE_WRITE); /* fsync reports faults */
+}
+
+bool disk_file_write(struct disk_file *file, struct bytes bytes, struct error *error) {
+    if (!disk_write_at(file->descriptor, file->path, file->size, bytes, error))
+        return false;
+    file->checksum = crc32_ieee(file->checksum, bytes.data, bytes.size);
+    uint64_t from = file->size - file->size % WRITEBACK_STEP;
+    file->size += bytes.size;
+    uint64_t to = file->size - file->size % WRITEBACK_STEP;
+    if (to > from)
+        start_writeback(file, from, to - from);
+    return true;
+}
+
+bool disk_file_close(struct disk_file *file, struct error *error) {
+    /* POSIX's checksum ends with the length, low byte first. */
+    for (uint64_t size = file->size; size; size >>= 8)
+        file->checksum = crc32_ieee(file->checksum, &(uint8_t){(uint8_t)size}, 1);
+    start_writeback(file, 0, 0);
+    int result = close(file->descriptor);
+    file->descriptor = -1;
+    return !result || fail(error, STATUS_IO, "%s: cannot write: %m", file->path);
+}
+
+void disk_file_release(struct disk_file *file) {
+    if (file->path && file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->path);
+    file->path = NULL;
+}
+
+bool disk_write_whole(const char *path, struct bytes bytes, struct error *error) {
+    struct disk_file file;
+    if (!disk_file_create(&file, path, error))
+        return false;
+    bool ok = disk_file_write(&file, bytes, error) && disk_file_close(&file, error);
+    disk_file_release(&file);
+    return ok;
+}
+
+static bool sync_one(const char *path, struct error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (descriptor >= 0 && !fsync(descriptor)) || fail(error, STATUS_IO, "%s: cannot sync: %m", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
+static bool remove_one(const char *path, struct error *error) {
+    return !remove(path) || errno == ENOENT || fail(error, STATUS_IO, "%s: cannot remove: %m", path);
+}
+
+/* Visits a folder after its content. */
+static bool walk(const char *path, bool (*visit)(const char *, struct error *), struct error *error) {
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!tree)
+        return fail(error, STATUS_IO, "%s: cannot list: %m", path);
+    bool ok = true;
+    while (ok) {
+        errno = 0;
+        const FTSENT *entry = fts_read(tree);
+        if (!entry) {
+            ok = !errno || fail(error, STATUS_IO, "%s: cannot list: %m", path);
+            break;
+        }
+        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            ok = fail(error, STATUS_IO, "%s: cannot list: %s", entry->fts_path, strerror(entry->fts_errno));
+        else if (entry->fts_info != FTS_D)
+            ok = visit(entry->fts_path, error);
+    }
+    fts_close(tree);
+    return ok;
+}
+
+bool disk_sync_tree(const char *path, struct error *error) {
+    return walk(path, sync_one, error);
+}
+
+bool disk_remove_tree(const char *path, struct error *error) {
+    return walk(path, remove_one, error);
+}
+
+bool disk_rename(const char *from, const char *to, unsigned flags, struct error *error) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, flags))
+        return fail(error, STATUS_IO, "%s: cannot rename to %s: %m", from, to);
+    return with_parent(to, sync_one, error);
+}
+
+bool disk_scratch_open(const char *folder, int *descriptor, struct error *error) {
+    /* Not O_TMPFILE, which NFS lacks. */
+    char *path = memory_printf("%s/rekindle-XXXXXX", folder);
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    bool ok = *descriptor >= 0 || fail(error, STATUS_IO, "%s: cannot create a temporary file: %m", folder);
+    if (ok)
+        (void)unlink(path);
+    free(path);
+    return ok;
+}

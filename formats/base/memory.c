@@ -1,0 +1,53 @@
+#include "formats/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+static void (*exhaustion_handler)(void);
+
+void memory_on_exhaustion(void (*handler)(void)) {
+    exhaustion_handler = handler;
+}
+
+void memory_exhausted(void) {
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
+}
+
+void *memory_checked(void *allocated) {
+    if (!allocated)
+        memory_exhausted();
+    return allocated;
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    return memory_checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *old, size_t count, size_t size) {
+    return memory_checked(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+void *memory_bulk(size_t size) {
+    if (size < HUGE_PAGE)
+        return memory_resize(NULL, size, 1);
+    void *room = NULL;
+    if (posix_memalign(&room, HUGE_PAGE, size))
+        memory_exhausted();
+    (void)madvise(room, size, MADV_HUGEPAGE); /* only a hint */
+    return room;
+}
+
+char *memory_printf(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return memory_checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,21 @@
+/* Allocation that never returns NULL. Running out of memory ends the run through the program's handler, so a size
+ * that comes from an input is checked against a stated limit first. Release with free(). */
+#pragma once
+
+#include <stddef.h>
+
+/* The handler must not return. Without one, exhaustion aborts. */
+void memory_on_exhaustion(void (*handler)(void));
+/* For a library call that reports no memory. */
+_Noreturn void memory_exhausted(void);
+/* Returns the result of a library's allocating call, unless that is NULL. */
+void *memory_checked(void *allocated) __attribute__((returns_nonnull));
+
+void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* As reallocarray: `old` may be NULL, and new bytes are not cleared. */
+void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Uncleared room for megabytes that will all be used, backed by huge pages where the kernel offers them. */
+void *memory_bulk(size_t size) __attribute__((returns_nonnull, malloc));
+char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull, malloc));
+
+#define memory_new(type) ((type *)memory_zeroed(1, sizeof(type)))

@@ -1,0 +1,76 @@
+#include "formats/base/parallel.h"
+
+#include "formats/base/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct team {
+    parallel_task *run;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    atomic_bool failed;
+};
+
+struct member {
+    struct team *team;
+    pthread_t thread;
+    unsigned number;
+    size_t failed_task; /* SIZE_MAX if none */
+    struct error error;
+};
+
+static void *work(void *argument) {
+    struct member *member = argument;
+    struct team *team = member->team;
+    while (!team->failed) {
+        size_t task = team->next++;
+        if (task >= team->count)
+            break;
+        if (!team->run(team->context, task, member->number, &member->error)) {
+            member->failed_task = task;
+            team->failed = true;
+        }
+    }
+    return NULL;
+}
+
+bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *context, struct error *error) {
+    struct team team = {.run = run, .context = context, .count = count};
+    unsigned size = (unsigned)MAX(MIN(threads, count), 1);
+    struct member *members = memory_zeroed(size, sizeof *members);
+    for (unsigned i = 0; i < size; i++)
+        members[i] = (struct member){.team = &team, .number = i, .failed_task = SIZE_MAX};
+
+    /* Threads that cannot be had only slow the work down. */
+    unsigned started = 1;
+    while (started < size && !pthread_create(&members[started].thread, NULL, work, &members[started]))
+        started++;
+    work(&members[0]);
+
+    struct member *first = &members[0];
+    for (unsigned i = 1; i < started; i++) {
+        pthread_join(members[i].thread, NULL);
+        if (members[i].failed_task < first->failed_task)
+            first = &members[i];
+    }
+    if (team.failed)
+        *error = first->error;
+    free(members);
+    return !team.failed;
+}
+
+void progress_begin(const struct resources *resources, const char *phase, uint64_t total) {
+    if (!resources->progress)
+        return;
+    resources->progress->done = 0;
+    resources->progress->total = total;
+    resources->progress->phase = phase;
+}
+
+void progress_add(const struct resources *resources, uint64_t done) {
+    if (resources->progress)
+        resources->progress->done += done;
+}

@@ -1,0 +1,32 @@
+/* Writing the two variable-length integers of HBase's files; scanner.h reads them.
+ *
+ * varint: protobuf's. Seven bits a byte, low bits first, the top bit set on all bytes but the last.
+ * vlong:  Hadoop's. -112..127 is one byte. A first byte of -113..-120 announces 1..8 big-endian bytes, and one of
+ *         -121..-128 announces 1..8 bytes of the complement. */
+#pragma once
+
+#include <stdint.h>
+
+enum { VARINT_MAX_SIZE = 10 };
+
+/* Both need room for VARINT_MAX_SIZE bytes, and return the end of what they wrote. */
+
+static inline uint8_t *varint_store(uint8_t *to, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *to++ = (uint8_t)(value | 0x80);
+    *to++ = (uint8_t)value;
+    return to;
+}
+
+static inline uint8_t *vlong_store(uint8_t *to, int64_t value) {
+    if (value >= -112 && value <= 127) {
+        *to++ = (uint8_t)value;
+        return to;
+    }
+    uint64_t magnitude = (uint64_t)(value < 0 ? ~value : value);
+    int count = 8 - __builtin_clzll(magnitude) / 8;
+    *to++ = (uint8_t)((value < 0 ? -120 : -112) - count);
+    while (count--)
+        *to++ = (uint8_t)(magnitude >> (8 * count));
+    return to;
+}

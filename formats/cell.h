@@ -1,0 +1,72 @@
+/* HBase's cells and rows. Cells borrow their bytes from whatever read them. */
+#pragma once
+
+#include "formats/base/bytes.h"
+#include "formats/base/vector.h"
+
+enum cell_type {
+    CELL_PUT = 4,
+    CELL_DELETE = 8,                 /* hides its column at its timestamp */
+    CELL_DELETE_FAMILY_VERSION = 10, /* hides every column of its family at its timestamp */
+    CELL_DELETE_COLUMN = 12,         /* hides its column up to its timestamp */
+    CELL_DELETE_FAMILY = 14,         /* hides every column of its family up to its timestamp */
+};
+
+enum { ROW_KEY_MAX_SIZE = 32767, CELL_MAX_SIZE = 256 << 20 };
+
+struct cell {
+    struct bytes family, qualifier, value;
+    struct bytes tags; /* uncompressed: each a u16 length that counts the type, a u8 type, and bytes */
+    int64_t timestamp;
+    uint64_t sequence; /* the id of the write that made it; 0 if the file has forgotten it */
+    uint32_t origin;   /* whatever the reader was told to stamp, to tell merged inputs apart */
+    uint8_t type;      /* enum cell_type */
+};
+
+/* Cells with one row key, in the order of cell_compare. Owns the array, but none of the bytes. */
+struct row {
+    struct bytes key;
+    VECTOR(struct cell) cells;
+};
+
+/* From `from` up to but not including `to`. An empty bound is open. */
+struct key_range {
+    struct bytes from, to;
+};
+
+static inline bool key_range_ends_after(struct key_range range, struct bytes key) {
+    return !range.to.size || bytes_compare(key, range.to) < 0;
+}
+
+static inline bool key_range_holds(struct key_range range, struct bytes key) {
+    return bytes_compare(key, range.from) >= 0 && key_range_ends_after(range, key);
+}
+
+static inline bool key_ranges_overlap(struct key_range a, struct key_range b) {
+    return key_range_ends_after(a, b.from) && key_range_ends_after(b, a.from);
+}
+
+static inline bool cell_type_is_valid(unsigned type) {
+    return type == CELL_PUT || (type >= CELL_DELETE && type <= CELL_DELETE_FAMILY && type % 2 == 0);
+}
+
+static inline int cell_compare_columns(const struct cell *a, const struct cell *b) {
+    int order = a->family.data == b->family.data ? COMPARE(a->family.size, b->family.size)
+                                                 : bytes_compare(a->family, b->family);
+    return order ? order : bytes_compare(a->qualifier, b->qualifier);
+}
+
+/* HBase's order within a row: by column, then the newest first, markers before puts, and the latest write first. */
+static inline int cell_compare(const struct cell *a, const struct cell *b) {
+    int order = cell_compare_columns(a, b);
+    if (order)
+        return order;
+    if (a->timestamp != b->timestamp)
+        return COMPARE(b->timestamp, a->timestamp);
+    return a->type != b->type ? COMPARE(b->type, a->type) : COMPARE(b->sequence, a->sequence);
+}
+
+/* Phoenix keeps local indexes in the data table, in families of their own. */
+static inline bool family_is_local_index(struct bytes family) {
+    return bytes_start_with(family, BYTES("L#"));
+}

@@ -1,0 +1,57 @@
+/* A source is a read-only tree of files: a folder, one file, an archive or a WebHDFS address, perhaps with replicas.
+ * Paths are relative to its top, separated by '/'; the top is "". Every function here is thread-safe. */
+#pragma once
+
+#include "formats/base/arena.h"
+#include "formats/base/buffer.h"
+#include "formats/base/error.h"
+#include "formats/base/parallel.h"
+#include "formats/base/vector.h"
+
+struct source;
+struct source_file;
+
+/* A zeroed one, with `resources` set, has the defaults. */
+struct source_options {
+    const struct resources *resources;
+};
+
+struct source_entry {
+    const char *name;
+    bool is_folder;
+    uint64_t size;
+};
+
+typedef VECTOR(struct source_entry) source_listing;
+typedef VECTOR(struct source *) source_list;
+
+/* One plain file opens as a tree that holds only it. The options must outlive the source. */
+bool source_open(const char *address, const struct source_options *options, struct source **source,
+                 struct error *error);
+void source_close(struct source *source);
+/* The address, less any secret. */
+const char *source_name(const struct source *source);
+
+/* Replaces the listing with the folder's entries, sorted by name, whose names are put in the arena. A folder that does
+ * not exist is empty. */
+bool source_list_folder(struct source *source, const char *path, struct arena *arena, source_listing *listing,
+                        struct error *error);
+/* Replaces the buffer's content with the whole of a small file; one above `limit` bytes is damage. */
+bool source_read_whole(struct source *source, const char *path, size_t limit, struct buffer *content,
+                       struct error *error);
+
+/* Any number of files may be open at once: descriptors are a bounded cache behind them. */
+bool source_file_open(struct source *source, const char *path, struct source_file **file, struct error *error);
+void source_file_close(struct source_file *file);
+/* Source and path, for messages. */
+const char *source_file_name(const struct source_file *file);
+/* Fixed when the file is opened. */
+uint64_t source_file_size(const struct source_file *file);
+/* Reads all `size` bytes or fails. */
+bool source_file_read(struct source_file *file, uint64_t offset, void *to, size_t size, struct error *error);
+
+/* Judges bytes just read, and describes the damage if they are bad. */
+typedef bool source_check(void *context, struct bytes bytes, struct error *error);
+/* As source_file_read, but bytes that fail the check are fetched again from each other copy, until some pass. */
+bool source_file_read_checked(struct source_file *file, uint64_t offset, void *to, size_t size, source_check *check,
+                              void *context, struct error *error);
