@@ -31,6 +31,12 @@ bool source_open(const char *address, const struct source_options *options, stru
 void source_close(struct source *source);
 /* The address, less any secret. */
 const char *source_name(const struct source *source);
+/* Whether the address named one plain file. */
+bool source_is_single_file(const struct source *source);
+/* Source and path, as source_file_name would give them. The caller frees it. */
+char *source_path_name(const struct source *source, const char *path);
+/* Whether this can be one part of a path: not empty, "." or "..", and without a slash or a zero byte. */
+bool source_name_is_plain(struct bytes name);
 
 /* Replaces the listing with the folder's entries, sorted by name, whose names are put in the arena. A folder that does
  * not exist is empty. */
