@@ -46,6 +46,11 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 test: $(BUILD)/rekindle $(BUILD)/unit-tests
 	REKINDLE=$(abspath $(BUILD)/rekindle) $(BUILD)/unit-tests $(if $(TESTS),--filter '$(TESTS)')
 
+# These need Java and Maven; see tests/lab/README.md.
+.PHONY: interop interop-core
+interop interop-core: $(BUILD)/rekindle
+	REKINDLE=$(BUILD)/rekindle tests/interop/run $(if $(filter %-core,$@),--core)
+
 clean:
 	rm -rf build
 
