@@ -35,7 +35,7 @@ struct sql_resolver {
 
 /* Phoenix evaluates the same text differently in each place, above all where a cell is missing. */
 enum sql_use {
-    SQL_INDEX_KEY, /* an index column's COLUMN_DEF, with its doubled backslashes already made single */
+    SQL_INDEX_KEY, /* an index column's COLUMN_DEF, exactly as stored: its doubled backslashes are SQL's escapes */
     SQL_FILTER,    /* INDEX_WHERE */
     SQL_VIEW,      /* a whole VIEW_STATEMENT, of which the WHERE is compiled; without one it matches every row */
     SQL_DEFAULT,   /* a data column's COLUMN_DEF; needs no resolver */
