@@ -29,6 +29,11 @@ void compressor_free(struct compressor *compressor);
 bool compression_by_name(const char *name, enum compression *compression);
 const char *compression_name(enum compression compression);
 
+/* Refuses a codec that can be neither read nor written. The two functions below do so too. */
+bool compression_require(enum compression compression, struct error *error);
+/* Unknown unless the bytes begin with a zstd frame, or with Hadoop's block framing around one. */
+enum zstd_framing zstd_framing_of(struct bytes stored);
+
 /* Fills exactly `size` bytes. The error names neither file nor offset. */
 bool compressor_expand(struct compressor *compressor, enum compression compression, struct bytes stored, uint8_t *to,
                        size_t size, struct error *error);
