@@ -3,7 +3,7 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 
-PACKAGES := libzstd libarchive libdeflate liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c
+PACKAGES := libzstd libarchive libdeflate liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c libutf8proc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
 ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --silence-errors --cflags $(PACKAGES)) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
@@ -22,13 +22,15 @@ TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit,*.c))
 .DELETE_ON_ERROR:
 all: $(BUILD)/rekindle
 
-$(BUILD)/rekindle: $(COMMAND_OBJECTS) $(BUILD)/librekindle.a
+$(BUILD)/rekindle: $(BUILD)/cmd/main.o $(BUILD)/libcommands.a $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/librekindle.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libcommands.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
+$(BUILD)/%.a:
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/librekindle.a
+$(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/libcommands.a $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcriterion
 
 $(BUILD)/generated/%.pb-c.c: %.proto

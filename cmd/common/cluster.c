@@ -1,0 +1,32 @@
+/* The cluster that the sources describe, and the options that say which state of it is meant. */
+#include "cmd/command.h"
+#include "cmd/common/values.h"
+
+enum { OPTION_SNAPSHOT = FIRST_LONG_OPTION, OPTION_UNTIL };
+
+static bool take_cluster_option(struct invocation *invocation, int key, const char *value, struct error *error) {
+    if (key == OPTION_UNTIL)
+        return parse_time(value, &invocation->cluster_options.until, error);
+    *vector_add(&invocation->cluster_options.snapshots) = value;
+    return true;
+}
+
+const struct option_group cluster_options = {
+    "State of the cluster",
+    (const struct argp_option[]){
+        {"snapshot", OPTION_SNAPSHOT, "NAME", 0, "Read a table from this snapshot rather than from data/; repeatable",
+         0},
+        {"until", OPTION_UNTIL, "TIME", 0, "Take your word that the sources are complete up to TIME, and end there", 0},
+        {0},
+    },
+    take_cluster_option,
+};
+
+bool open_cluster(struct invocation *invocation, struct error *error) {
+    struct cluster *cluster;
+    if (!open_sources(invocation, error) ||
+        !cluster_open(&invocation->sources, &invocation->cluster_options, &invocation->resources, &cluster, error))
+        return false;
+    invocation->cluster = cluster;
+    return true;
+}
