@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -15,6 +16,12 @@
 
 /* Writing back in steps of this size overlaps the disk's work with ours, and leaves the final sync little to do. */
 enum { WRITEBACK_STEP = 2 << 20 };
+
+static atomic_bool creation_stopped;
+
+void disk_stop_creating(void) {
+    creation_stopped = true;
+}
 
 bool disk_write_at(int descriptor, const char *name, uint64_t offset, struct bytes bytes, struct error *error) {
     while (bytes.size) {
@@ -48,6 +55,8 @@ static bool with_parent(const char *path, bool (*act)(const char *, struct error
 }
 
 bool disk_make_folders(const char *path, struct error *error) {
+    while (creation_stopped)
+        pause();
     if (!mkdir(path, 0777) || errno == EEXIST)
         return true;
     if (errno == ENOENT && strchr(path, '/')) {

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#define MANIFEST_FORMAT "rekindle-output"
 enum { MANIFEST_VERSION = 1 };
 
 /* Text that is not UTF-8 is escaped as \xNN. NULL gives null. */

@@ -11,3 +11,23 @@ void row_keep_newest(struct row *row);
 void row_drop_older_than_column(struct row *row, struct bytes family, struct bytes qualifier);
 /* The first cell of this column, or NULL. */
 const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier);
+
+void row_drop_older_than(struct row *row, int64_t timestamp);
+/* Of puts and markers alike; INT64_MIN for a row without cells. */
+int64_t row_newest_timestamp(const struct row *row);
+/* The copy borrows the same bytes. */
+void row_copy(struct row *to, const struct row *from);
+
+/* Keeps the cells for which the condition holds; in it, `cell` names a pointer to each. */
+#define row_keep_if(row, cell, condition)                                                                              \
+    do {                                                                                                               \
+        struct cell *kept_ = (row)->cells.items;                                                                       \
+        vector_each (cell, &(row)->cells) {                                                                            \
+            if (!(condition))                                                                                          \
+                continue;                                                                                              \
+            if (kept_ != (cell))                                                                                       \
+                *kept_ = *(cell);                                                                                      \
+            kept_++;                                                                                                   \
+        }                                                                                                              \
+        (row)->cells.count = (size_t)(kept_ - (row)->cells.items);                                                     \
+    } while (0)

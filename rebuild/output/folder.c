@@ -1,0 +1,184 @@
+/* For an output named OUT, the work happens in .OUT.partial/new beside it. The lock is an flock on .OUT.partial, so
+ * it dies with the process. */
+#include "rebuild/output/folder.h"
+
+#include "formats/base/disk.h"
+#include "formats/base/memory.h"
+#include "rebuild/output/manifest.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct output_folder {
+    char *path, *work, *staging, *replaced;
+    int lock;
+};
+
+/* Keeps an abandonment from emptying a folder that is being renamed. Recursive, as memory can run out inside. */
+static pthread_mutex_t renaming = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct output_folder *open_folder;
+
+static bool is_output_entry(const char *name) {
+    static const char *const names[] = {".", "..", "manifest.json", "load.sh", "hfiles", "stats"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!strcmp(name, names[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Sets `occupied` if there is an earlier output to replace. */
+static bool check_replaceable(const char *path, bool *occupied, struct error *error) {
+    *occupied = false;
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, NULL, NULL);
+    if (count < 0 && errno == ENOTDIR)
+        return fail(error, STATUS_USAGE, "%s is not a folder; choose another place for the output", path);
+    if (count < 0)
+        return errno == ENOENT || fail(error, STATUS_IO, "%s: cannot list: %m", path);
+    bool ours = true;
+    for (int i = 0; i < count; i++) {
+        ours = ours && is_output_entry(entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    *occupied = count > 2;
+    json_t *manifest = NULL;
+    if (*occupied && ours && !manifest_read(path, &manifest, error)) {
+        if (error->status == STATUS_IO)
+            return false;
+        ours = false;
+    }
+    json_decref(manifest);
+    return ours ||
+           fail(error, STATUS_USAGE,
+                "%s holds files that rekindle did not write; choose a new or empty folder for the output", path);
+}
+
+static bool take_lock(struct output_folder *folder, struct error *error) {
+    for (;;) {
+        if (!disk_make_folders(folder->work, error))
+            return false;
+        int lock = open(folder->work, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (lock < 0 && errno == ENOENT)
+            continue;
+        if (lock < 0)
+            return fail(error, STATUS_IO, "%s: cannot open: %m", folder->work);
+        struct stat held;
+        struct stat named;
+        bool ok = true;
+        if (flock(lock, LOCK_EX | LOCK_NB) || fstat(lock, &held)) {
+            ok = errno == EWOULDBLOCK ? fail(error, STATUS_LOCKED, "%s is being written by another run", folder->path)
+                                      : fail(error, STATUS_IO, "%s: cannot lock: %m", folder->work);
+        } else if (!lstat(folder->work, &named) && named.st_ino == held.st_ino) {
+            folder->lock = lock;
+            return true;
+        }
+        /* Otherwise the run that held the lock has just removed the folder. */
+        close(lock);
+        if (!ok)
+            return false;
+    }
+}
+
+static void choose_paths(struct output_folder *folder, const char *path) {
+    char *resolved = realpath(path, NULL);
+    char *above = memory_printf("%s", resolved ? resolved : path);
+    char *below = memory_printf("%s", above);
+    const char *parent = dirname(above);
+    const char *name = basename(below);
+    folder->path = memory_printf("%s/%s", parent, name);
+    folder->work = memory_printf("%s/.%s.partial", parent, name);
+    folder->staging = memory_printf("%s/new", folder->work);
+    folder->replaced = memory_printf("%s/old", folder->work);
+    free(resolved);
+    free(above);
+    free(below);
+}
+
+static bool check_same_device(const struct output_folder *folder, struct error *error) {
+    struct stat place;
+    struct stat work;
+    return stat(folder->path, &place) || fstat(folder->lock, &work) || place.st_dev == work.st_dev ||
+           fail(error, STATUS_USAGE, "%s is a mount point, which cannot be replaced whole; name a folder inside it",
+                folder->path);
+}
+
+static void set_open_folder(struct output_folder *folder) {
+    pthread_mutex_lock(&renaming);
+    open_folder = folder;
+    pthread_mutex_unlock(&renaming);
+}
+
+bool output_folder_open(const char *path, struct output_folder **folder, struct error *error) {
+    if (!*path)
+        return fail(error, STATUS_USAGE, "the output folder's name is empty");
+    struct output_folder *fresh = memory_new(struct output_folder);
+    fresh->lock = -1;
+    choose_paths(fresh, path);
+    bool occupied = false;
+    bool ok = take_lock(fresh, error);
+    if (ok)
+        set_open_folder(fresh);
+    ok = ok && check_replaceable(fresh->path, &occupied, error) && check_same_device(fresh, error) &&
+         disk_remove_tree(fresh->staging, error) && disk_remove_tree(fresh->replaced, error) &&
+         disk_make_folders(fresh->staging, error);
+    if (!ok)
+        output_folder_close(fresh);
+    *folder = ok ? fresh : NULL;
+    return ok;
+}
+
+const char *output_folder_staging(const struct output_folder *folder) {
+    return folder->staging;
+}
+
+static bool exchange(const struct output_folder *folder, struct error *error) {
+    if (disk_rename(folder->staging, folder->path, RENAME_EXCHANGE, error))
+        return true;
+    /* NFS cannot exchange, so there the output is absent for a moment. */
+    return errno == EINVAL && disk_rename(folder->path, folder->replaced, 0, error) &&
+           disk_rename(folder->staging, folder->path, 0, error);
+}
+
+bool output_folder_commit(struct output_folder *folder, struct error *error) {
+    bool occupied = false;
+    if (!disk_sync_tree(folder->staging, error) || !check_replaceable(folder->path, &occupied, error))
+        return false;
+    pthread_mutex_lock(&renaming);
+    bool ok = occupied ? exchange(folder, error) : disk_rename(folder->staging, folder->path, 0, error);
+    pthread_mutex_unlock(&renaming);
+    return ok;
+}
+
+void output_folder_close(struct output_folder *folder) {
+    if (!folder)
+        return;
+    if (folder->lock >= 0) {
+        struct error ignored; /* the next run clears what is left */
+        disk_remove_tree(folder->work, &ignored);
+        set_open_folder(NULL);
+        close(folder->lock);
+    }
+    free(folder->path);
+    free(folder->work);
+    free(folder->staging);
+    free(folder->replaced);
+    free(folder);
+}
+
+void output_folder_abandon(void) {
+    pthread_mutex_lock(&renaming); /* for good: the process is ending */
+    disk_stop_creating();
+    struct error ignored;
+    /* Twice, as another thread may have been creating a file at that moment. */
+    if (open_folder && !disk_remove_tree(open_folder->work, &ignored))
+        disk_remove_tree(open_folder->work, &ignored);
+}
