@@ -15,6 +15,7 @@ enum marker_kind {
     MARKER_OPEN,
     MARKER_CLOSE,
     MARKER_BULK_LOAD,
+    MARKER_REPLICATION, /* a heartbeat, under a region that does not exist */
 };
 
 struct marker_file {
@@ -37,3 +38,5 @@ struct wal_marker {
 /* Decodes one of the entry's markers into the arena. The error names no file. */
 bool wal_marker_decode(const struct wal_entry *entry, const struct wal_cell *cell, struct arena *arena,
                        struct wal_marker *marker, struct error *error);
+/* Such as "flush-commit". */
+const char *marker_kind_name(enum marker_kind kind);
