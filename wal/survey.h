@@ -11,17 +11,23 @@
 /* HBase leaves some sequence ids unlogged. Between segments, no healthy log is known to skip more than this. */
 enum { WAL_HARMLESS_SKIP = 16 };
 
+/* Its location, size and ending are known once the survey has reached it. */
 struct wal_segment {
     struct location location; /* the longest copy, if there are several */
-    const char *name;
-    int64_t create_time; /* from its name, or 0 */
+    const char *name;         /* without a compressor's suffix */
+    int64_t create_time;      /* from its name, or 0 */
     uint64_t size;
-    bool closed;    /* it ends in a trailer; known once its end is surveyed */
-    bool abandoned; /* it is in corrupt/ */
+    bool closed;                   /* it ends in a trailer; known once its end is surveyed */
+    bool torn;                     /* it ends inside an entry */
+    bool abandoned;                /* it is in corrupt/ */
+    uint64_t entries;              /* those surveyed */
+    int64_t first_time, last_time; /* the first one's write time, and the greatest */
+    const struct error *fault;     /* only in a thorough survey: why it cannot be read to its end */
 };
 
 struct wal_chain {
     const char *server; /* "host,port,startcode", or the file's name if that does not follow HBase's pattern */
+    const char *name;   /* what its segments' names share */
     bool meta;
     VECTOR(struct wal_segment) segments; /* oldest first */
     bool exhausted;                      /* all of it is surveyed */
@@ -29,7 +35,8 @@ struct wal_chain {
     int64_t end_time; /* the later of its newest entry's write time and its newest segment's creation */
 };
 
-/* One region's entries within one stretch. */
+/* One region's entries within one stretch. If the region is opened there again, that starts another span of the same
+ * stretch, because other servers may have had it in between. */
 struct wal_span {
     size_t chain, segment; /* indexes */
     uint64_t from, to;     /* the stretch, for wal_reader_open */
@@ -40,6 +47,7 @@ struct wal_span {
     uint64_t edit_bytes;           /* the stored size of the latter */
     uint64_t last_edit_sequence;   /* 0 if there is none */
     bool index_records;            /* the legacy Indexer wrote some */
+    bool opens;                    /* its first entry is the region's opening */
 };
 
 struct wal_region {
@@ -48,7 +56,7 @@ struct wal_region {
     VECTOR(struct wal_marker) markers; /* by sequence id, each once */
 };
 
-/* Sequence ids that a region skips between two segments. */
+/* Sequence ids that a region skips between two segments, or between two stays on one server. */
 struct wal_gap {
     const struct wal_region *region;
     const struct wal_span *before, *after;
@@ -60,6 +68,10 @@ typedef VECTOR(struct wal_gap) wal_gaps;
 struct wal_survey {
     VECTOR(struct wal_chain) chains;
     VECTOR(struct wal_region *) regions; /* by table, then name */
+    /* These may be changed before the first step. A thorough survey also expands values, trusts no archive's records,
+     * and notes damage in the segment rather than fail. */
+    uint64_t stretch_size;
+    bool thorough;
     struct wal_survey_state *state;
 };
 
@@ -72,6 +84,8 @@ void wal_survey_close(struct wal_survey *survey);
  * `surveyed_from` is not before `time`. Sets `extended` to false if there was none. A step is as many stretches as keep
  * the threads busy, and grows with what has been surveyed. Damage in a stretch is a failure. */
 bool wal_survey_extend(struct wal_survey *survey, bool meta, int64_t time, bool *extended, struct error *error);
+/* Surveys all that is left, of both kinds. */
+bool wal_survey_finish(struct wal_survey *survey, struct error *error);
 
 /* NULL if no surveyed entry belongs to the region. */
 const struct wal_region *wal_survey_region(const struct wal_survey *survey, const char *name);
