@@ -46,6 +46,12 @@ static inline bool key_ranges_overlap(struct key_range a, struct key_range b) {
     return key_range_ends_after(a, b.from) && key_range_ends_after(b, a.from);
 }
 
+/* The keys that two overlapping ranges both hold. */
+static inline struct key_range key_ranges_shared(struct key_range a, struct key_range b) {
+    return (struct key_range){bytes_compare(a.from, b.from) > 0 ? a.from : b.from,
+                              b.to.size && key_range_ends_after(a, b.to) ? b.to : a.to};
+}
+
 static inline bool cell_type_is_valid(unsigned type) {
     return type == CELL_PUT || (type >= CELL_DELETE && type <= CELL_DELETE_FAMILY && type % 2 == 0);
 }

@@ -170,13 +170,9 @@ static bool cut_range(struct walk *walk, struct scan_builder *builder, struct ke
                       struct error *error) {
     const struct guideposts *posts = walk->query->posts;
     for (size_t region = region_of(posts, range.from); region < posts->regions.count; region++) {
-        struct key_range part = posts->regions.items[region];
-        if (!key_range_ends_after(range, part.from))
+        if (!key_range_ends_after(range, posts->regions.items[region].from))
             break;
-        if (bytes_compare(range.from, part.from) > 0)
-            part.from = range.from;
-        if (range.to.size && key_range_ends_after(part, range.to))
-            part.to = range.to;
+        struct key_range part = key_ranges_shared(posts->regions.items[region], range);
         if (cut == CUT_AT_REGIONS)
             add_part(builder, region, 0, part, take_posts(walk, walk->query->family->before_region[region + 1]));
         else if (!cut_at_posts(walk, builder, region, part, error))

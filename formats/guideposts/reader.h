@@ -14,6 +14,10 @@ struct post_family {
     } root;
 };
 
+static inline bool post_family_has_marker(const struct post_family *family) {
+    return family->width && !family->total.posts;
+}
+
 /* Owns all that it points to, except its input. */
 struct guideposts {
     const char *table;
