@@ -13,8 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#pragma weak output_folder_abandon
-
 enum { SIGNAL_STATUS_BASE = 128, TICK_MS = 200, REPORT_PATIENCE_SECONDS = 5, RESERVE_SIZE = 1 << 20 };
 
 static struct invocation *run;
@@ -103,8 +101,7 @@ static _Noreturn void end_abruptly(const struct error *cause) {
     claim_ending();
     abrupt_status = (int)cause->status;
     free(reserve);
-    if (output_folder_abandon)
-        output_folder_abandon();
+    output_folder_abandon();
     limit_reporting();
     tell_error("%s", cause->message);
     (void)write_metrics(cause->status, true, &ignored);
