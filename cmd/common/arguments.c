@@ -1,5 +1,6 @@
 #include "cmd/common/arguments.h"
 
+#include "cmd/common/completion.h"
 #include "cmd/common/help.h"
 #include "cmd/common/print.h"
 #include "cmd/common/version.h"
@@ -57,6 +58,13 @@ static int words_matched(const struct command *command, int count, char **words)
     if (!command->name[first])
         return 1;
     return count > 1 && !strcasecmp(command->name + first + 1, words[1]) ? 2 : 0;
+}
+
+const struct command *command_named(int count, char **words, int *used) {
+    const struct command *const *command = commands;
+    while (*command && !(*used = words_matched(*command, count, words)))
+        command++;
+    return *command;
 }
 
 static bool is_help(const char *word) {
@@ -251,17 +259,19 @@ static bool parse_words(int count, char **words, struct invocation *invocation, 
         print_line("rekindle " REKINDLE_VERSION);
         return true;
     }
+    if (!strcmp(words[0], "__complete")) {
+        completion_print(count - 1, words + 1);
+        return true;
+    }
     for (; count && is_help(words[0]); count--, words++)
         help_wanted = true;
-    for (const struct command *const *command = commands; count && *command; command++) {
-        int used = words_matched(*command, count, words);
-        if (!used)
-            continue;
-        invocation->command = *command;
+    int used = 0;
+    invocation->command = count ? command_named(count, words, &used) : NULL;
+    if (invocation->command) {
         if (!parse_options(count - used + 1, words + used - 1, invocation, error))
             return false;
         if (help_wanted) {
-            help_print_command(*command);
+            help_print_command(invocation->command);
             invocation->command = NULL;
         }
         return true;

@@ -6,6 +6,8 @@
 /* Leaves invocation->command NULL if the line asked only for help or the version, which are then printed. */
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 
+/* The command that the first `used` of at least one word name, or NULL. */
+const struct command *command_named(int count, char **words, int *used);
 /* The command's own groups, then the general one, then NULL. */
 const struct option_group *command_group(const struct command *command, size_t position);
 
