@@ -23,6 +23,7 @@ struct stored_file {
     const char *entry_name;   /* as the store, and WAL markers, name it */
     const char *file_name;    /* the HFile's own */
     const char *origin;       /* the encoded name of the region that wrote the HFile */
+    const char *parent;       /* for a reference, the encoded name of the region that was split or merged; else NULL */
     enum file_half half;
     struct bytes split_row; /* the top half starts here */
     uint64_t size;          /* of the whole HFile */
@@ -47,6 +48,7 @@ struct stored_table {
     const char *snapshot;                 /* its name, or NULL for a table read from data/ */
     int64_t snapshot_time;
     bool snapshot_flushed;
+    struct location location; /* the folder of the table, or of the snapshot */
 };
 
 /* Borrows the sources. */
@@ -59,7 +61,8 @@ bool layout_prefer_snapshot(struct layout *layout, const char *snapshot, struct 
 typedef VECTOR(const char *) name_list;
 /* Every table in data/ or in a snapshot, sorted. */
 bool layout_table_names(struct layout *layout, const name_list **names, struct error *error);
-/* From data/, or else from the table's newest snapshot. Sets NULL if the sources have neither. */
+/* From data/, or else from the table's newest snapshot. Sets NULL if the sources have neither. Of several copies,
+ * the first in the order of the sources is taken, whole. */
 bool layout_table(struct layout *layout, const char *name, const struct stored_table **table, struct error *error);
 /* The same table's descriptor, without listing its regions. */
 bool layout_descriptor(struct layout *layout, const char *name, const struct table_descriptor **descriptor,

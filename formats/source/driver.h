@@ -32,6 +32,7 @@ struct source {
     const struct source_driver *driver;
     const struct source_options *options;
     char *name;
+    unsigned concurrency;
     bool is_single_file;
 };
 

@@ -5,6 +5,7 @@
 void source_init(struct source *source, const struct source_driver *driver, const struct source_options *options,
                  const char *name) {
     *source = (struct source){.driver = driver, .options = options, .name = memory_printf("%s", name)};
+    source->concurrency = options->resources ? options->resources->threads : 1;
 }
 
 void source_file_init(struct source_file *file, struct source *source, const char *path, uint64_t size) {
@@ -30,6 +31,10 @@ const char *source_name(const struct source *source) {
 
 bool source_is_single_file(const struct source *source) {
     return source->is_single_file;
+}
+
+unsigned source_concurrency(const struct source *source) {
+    return source->concurrency;
 }
 
 char *source_path_name(const struct source *source, const char *path) {

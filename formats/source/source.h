@@ -33,6 +33,8 @@ void source_close(struct source *source);
 const char *source_name(const struct source *source);
 /* Whether the address named one plain file. */
 bool source_is_single_file(const struct source *source);
+/* How many requests are worth making at once. */
+unsigned source_concurrency(const struct source *source);
 /* Source and path, as source_file_name would give them. The caller frees it. */
 char *source_path_name(const struct source *source, const char *path);
 /* Whether this can be one part of a path: not empty, "." or "..", and without a slash or a zero byte. */
