@@ -1,4 +1,6 @@
-# `make` builds build/rekindle. SANITIZE=address,undefined (or thread) builds into a folder of its own.
+# `make` builds build/rekindle. docs/development.md lists the other targets and the variables.
+PREFIX ?= /usr/local
+DIST ?= build/dist
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
@@ -17,7 +19,7 @@ LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,formats wal rebuild,*
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,cmd,*.c))
 TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit,*.c))
 
-.PHONY: all test clean
+.PHONY: all setup demo test lint install deb tarball test-packages clean
 .SECONDARY: $(GENERATED)
 .DELETE_ON_ERROR:
 all: $(BUILD)/rekindle
@@ -52,6 +54,34 @@ test: $(BUILD)/rekindle $(BUILD)/unit-tests
 .PHONY: interop interop-core
 interop interop-core: $(BUILD)/rekindle
 	REKINDLE=$(BUILD)/rekindle tests/interop/run $(if $(filter %-core,$@),--core)
+
+demo: $(BUILD)/rekindle
+	@rm -rf build/demo && tests/demo $< tests/fixtures/cases/first.tar.zst build/demo
+
+lint: $(GENERATED)
+	@.ci/lint $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS)
+
+install: $(BUILD)/rekindle
+	contrib/packaging/install $< '$(PREFIX)' '$(DESTDIR)'
+
+deb tarball: $(BUILD)/rekindle
+	@contrib/packaging/$@ $< '$(DIST)'
+
+test-packages: $(BUILD)/rekindle
+	+@tests/packages
+
+# Setting up is done by remaking an included file, after which make starts again and so finds the new libraries.
+setup: ; @:
+ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS),setup)
+include build/set-up.mk
+build/set-up.mk: setup
+	@.ci/setup build test $(filter lint,$(MAKECMDGOALS)) && mkdir -p $(@D) && touch $@
+endif
+
+# One goal gets every processor. Several run in order.
+ifeq ($(word 2,$(filter-out setup,$(MAKECMDGOALS)))$(filter -j%,$(MAKEFLAGS))$(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 clean:
 	rm -rf build

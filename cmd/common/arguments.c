@@ -114,16 +114,16 @@ static bool explain_long_option(const struct command *command, const char *word,
     struct suggestion suggestion = {.typed = name};
     const struct argp_option *found = NULL;
     const struct argp_option *rival = NULL;
+    bool exact = false;
     const struct option_group *group;
-    command_each_group (group, command) {
-        for (const struct argp_option *option = group->options; option->name; option++) {
+    command_each_group(group, command) {
+        for (const struct argp_option *option = group->options; option->name && !exact; option++) {
             suggestion_offer(&suggestion, option->name);
             if (!strncmp(option->name, name, strlen(name))) {
-                rival = found;
+                exact = !option->name[strlen(name)];
+                rival = exact ? NULL : found;
                 found = option;
             }
-            if (!strcmp(option->name, name))
-                goto exact;
         }
     }
     if (rival)
@@ -132,7 +132,6 @@ static bool explain_long_option(const struct command *command, const char *word,
         return fail(error, STATUS_USAGE, "there is no option --%s; did you mean --%s?", name, suggestion.best);
     if (!found)
         return fail(error, STATUS_USAGE, "there is no option --%s", name);
-exact:
     *takes_next = found->arg && !strchr(word, '=');
     return found->arg || !strchr(word, '=') || fail(error, STATUS_USAGE, "--%s takes no value", found->name);
 }
