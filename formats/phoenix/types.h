@@ -139,6 +139,13 @@ void phoenix_print_decimal(struct buffer *text, const struct phoenix_decimal *va
 
 /* ---- Floating point as JDK 8 to 18 print it, which is not always the shortest form ---- */
 
+/* A magnitude: `integer`, which is below 10^18, times ten to the `exponent`. */
+struct java_digits {
+    uint64_t integer;
+    int exponent;
+};
+
+bool java_double_number(double value, struct java_digits *digits);
 /* The digits of Double.toString and Float.toString, without trailing zeros. False for NaN and the infinities. */
 bool java_double_digits(double value, struct phoenix_decimal *digits);
 bool java_float_digits(float value, struct phoenix_decimal *digits);

@@ -1,0 +1,75 @@
+/* What the catalog says about HBase tables: their names in SQL, and their keys and cells as columns and values. The
+ * catalog owns all that is returned, and everything here is thread-safe. */
+#pragma once
+
+#include "rebuild/index/catalog.h"
+
+/* A Phoenix table, view or index. */
+struct table_info {
+    const char *label;       /* its name as in SQL, then @TENANT if it is a tenant's */
+    const char *hbase_table; /* where its rows are */
+    bool is_index, is_view;
+    bool is_local; /* its keys start with their region's start key */
+    bool transactional;
+    uint32_t salt_buckets;     /* 0 if it is not salted */
+    int64_t guide_posts_width; /* GUIDE_POSTS_WIDTH, its own or else its base table's; -1 if neither has one */
+    /* The marker cell of each row. Queries use this family's guide posts, unless they filter on other families alone.
+     */
+    struct bytes empty_family, empty_qualifier;
+};
+
+typedef VECTOR(const struct table_info *) table_list;
+
+/* Resolves the name of a table, view or index as catalog_find_index does; an HBase table's name will do too. */
+bool catalog_find_table(const struct catalog *catalog, const char *name, const struct table_info **table,
+                        struct error *error);
+/* The table or index that this HBase table was made for, or one of the indexes that share it. NULL if there is none. */
+const struct table_info *catalog_table_in(const struct catalog *catalog, const char *hbase_table);
+/* Appends catalog_table_in for each HBase table that holds `table`, its indexes or its views' indexes: once each, and
+ * its own first. The caller frees the vector. */
+void catalog_table_and_indexes(const struct catalog *catalog, const struct table_info *table, table_list *tables);
+
+/* The keys whose leading columns have given values. They leave out the salt byte and a local index's region prefix. */
+struct key_bounds {
+    struct buffer from, to; /* as in struct key_range; the caller frees them */
+    bool descending;        /* the last column given is DESC, so greater values come first */
+};
+
+/* Takes SQL literals for the first `count` key columns. An index's id, and the tenant of a tenant's view or index, are
+ * filled in and not counted. Replaces what `bounds` held. */
+bool describe_key_bounds(const struct table_info *table, const struct bytes *literals, size_t count,
+                         struct key_bounds *bounds, struct error *error);
+
+/* Decodes the rows of one HBase table. */
+struct describer;
+
+/* NULL if the catalog does not know the table. Look it up once, not for each cell. */
+const struct describer *catalog_describer(const struct catalog *catalog, const char *hbase_table);
+
+/* A row key, tied to the table or index that it belongs to. */
+struct described_row {
+    const struct table_info *table;
+    struct bytes key; /* without a local index's region prefix */
+};
+
+/* `family` is that of any of the row's cells; it tells a local index's rows from the data's. `region` may be NULL, and
+ * a local index's prefix is then inferred. False if nothing in the catalog owns the row. */
+bool describe_row(const struct describer *describer, struct bytes key, struct bytes family,
+                  const struct key_range *region, struct described_row *row);
+
+/* Gets a column's name as in SQL, and its value as phoenix_print_value shows it. Both last only for the call. */
+struct column_visitor {
+    void (*visit)(void *context, struct bytes name, struct bytes value);
+    void *context;
+    struct buffer scratch; /* zeroed at first; the caller frees it */
+};
+
+/* Visits each key column. Returns false, without a visit, if the key does not decode. */
+bool describe_key_columns(const struct described_row *row, struct column_visitor *visitor);
+/* Visits the column that a put holds, or each of those in a single cell; a marker's value is empty. Returns false,
+ * without a visit, for the empty cell, a family marker, an unknown column and a malformed single cell. */
+bool describe_cell_columns(const struct described_row *row, const struct cell *cell, struct column_visitor *visitor);
+
+/* The same two as text: CUSTOMER='ann', ID=7. They append nothing when they return false. */
+bool describe_key(const struct described_row *row, struct buffer *text);
+bool describe_cell(const struct described_row *row, const struct cell *cell, struct buffer *text);
