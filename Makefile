@@ -22,7 +22,7 @@ TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit,*.c))
 .PHONY: all setup demo test lint install deb tarball test-packages clean
 .SECONDARY: $(GENERATED)
 .DELETE_ON_ERROR:
-all: $(BUILD)/rekindle
+all: $(BUILD)/rekindle $(BUILD)/rekindle-recover
 
 $(BUILD)/rekindle: $(BUILD)/cmd/main.o $(BUILD)/libcommands.a $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -42,17 +42,29 @@ $(BUILD)/generated/%.pb-c.c: %.proto
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -w -c -o $@ $<
 
+# The two shipped scripts are each bundled into one file. load.sh goes into the binary, as a list of bytes.
+PLAYBOOK := $(wildcard rebuild/playbook/*.sh) rebuild/playbook/cluster.rb rebuild/playbook/bundle
+$(BUILD)/rebuild/playbook/playbook.o: $(BUILD)/generated/rebuild/playbook/load.inc
+$(BUILD)/generated/rebuild/playbook/load.inc: $(PLAYBOOK)
+	@mkdir -p $(@D)
+	rebuild/playbook/bundle rebuild/playbook/load.sh >$(@D)/load.sh
+	od -An -v -tu1 $(@D)/load.sh | sed -E 's/[0-9]+/&,/g' >$@
+
+$(BUILD)/rekindle-recover: contrib/rekindle-recover $(PLAYBOOK)
+	@mkdir -p $(@D)
+	rebuild/playbook/bundle $< >$@ && chmod +x $@
+
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 # TESTS='hfile/*' runs some of them.
-test: $(BUILD)/rekindle $(BUILD)/unit-tests
+test: all $(BUILD)/unit-tests
 	REKINDLE=$(abspath $(BUILD)/rekindle) $(BUILD)/unit-tests $(if $(TESTS),--filter '$(TESTS)')
 
 # These need Java and Maven; see tests/lab/README.md.
 .PHONY: interop interop-core
-interop interop-core: $(BUILD)/rekindle
+interop interop-core: all
 	REKINDLE=$(BUILD)/rekindle tests/interop/run $(if $(filter %-core,$@),--core)
 
 demo: $(BUILD)/rekindle
