@@ -116,7 +116,7 @@ static bool explain_long_option(const struct command *command, const char *word,
     const struct argp_option *rival = NULL;
     bool exact = false;
     const struct option_group *group;
-    command_each_group(group, command) {
+    command_each_group (group, command) {
         for (const struct argp_option *option = group->options; option->name && !exact; option++) {
             suggestion_offer(&suggestion, option->name);
             if (!strncmp(option->name, name, strlen(name))) {

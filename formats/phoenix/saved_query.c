@@ -6,7 +6,6 @@
 
 #include <csv.h>
 #include <ctype.h>
-#include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
 
@@ -126,20 +125,30 @@ static bool same_words(const char *typed, const char *name) {
     }
 }
 
+static bool names_column(const struct reader *reader, const char *text, enum column column) {
+    /* psql.py cuts a name to its column's width. */
+    return same_words(text, column_names[column]) ||
+           (column == STATE && reader->splitting.separator == ' ' && !strcmp(text, "I"));
+}
+
 static struct header read_header(const struct reader *reader) {
     struct header header = {.dialect = reader->splitting, .field_count = reader->fields.count};
     for (size_t i = 0; i < reader->fields.count; i++)
-        for (size_t column = 0; column < COLUMN_COUNT; column++)
-            if (!header.position[column] && same_words(reader->fields.items[i], column_names[column])) {
+        for (enum column column = NAME; column < COLUMN_COUNT; column++)
+            if (!header.position[column] && names_column(reader, reader->fields.items[i], column)) {
                 header.position[column] = i + 1;
                 header.required_found += column < REQUIRED_COLUMNS;
             }
     return header;
 }
 
+/* The query's own echo names every column too. */
+static bool is_query(const char *line) {
+    return strcasestr(line, "select ") || strcasestr(line, "from system");
+}
+
 static void look_for_header(struct reader *reader, const char *line) {
-    /* The query's own echo names every column too. */
-    if (!strcasestr(line, "name") || strcasestr(line, "select ") || strcasestr(line, " from "))
+    if (!strcasestr(line, "name") || is_query(line))
         return;
     for (const char *separator = ",;\t| "; *separator; separator++)
         for (const char *quote = "\"'"; *quote; quote++) {
@@ -295,7 +304,7 @@ static bool read_row_count(const char *line, int64_t *count) {
 
 /* Rules, blank rows, notes, prompts and lines of a log are not rows. A row cut short is. */
 static bool looks_like_row(const struct reader *reader, const char *line) {
-    if (!line[strspn(line, "+-=:|,;\t\"' ")] || strstr(line, "jdbc:phoenix") || !strncmp(line, "sqlline version", 15))
+    if (!line[strspn(line, "+-=:|,;\t\"' ")])
         return false;
     struct error ignored;
     enum saved_index_type type;
@@ -306,7 +315,13 @@ static bool looks_like_row(const struct reader *reader, const char *line) {
     vector_each (text, &reader->fields) {
         filled += **text != '\0';
     }
-    return reader->header.dialect.separator != ' ' && filled > 2;
+    return reader->header.dialect.separator != ' ' && filled > 2 && !is_query(line);
+}
+
+/* Fed from a pipe, sqlline starts its output on the line of its prompt, "0: jdbc:phoenix:host> ". */
+static const char *after_prompt(const char *line) {
+    const char *end = strstr(line, "> ");
+    return end && !strncmp(line + strspn(line, "0123456789"), ": jdbc:", 7) ? end + 2 : line;
 }
 
 static bool read_line(struct reader *reader, const char *line, bool line_is_whole, struct error *error) {
@@ -344,7 +359,7 @@ static bool read_lines(struct reader *reader, struct buffer *text, struct error 
         return fail(error, STATUS_DAMAGED, "holds a zero byte, so it is not text");
     for (size_t number = 1; rest; number++) {
         const char *line = strsep(&rest, "\n");
-        if (*line && !read_line(reader, line, rest != NULL, error))
+        if (*line && !read_line(reader, after_prompt(line), rest != NULL, error))
             return fail_within(error, "line %zu", number);
     }
     return reader->header.required_found == REQUIRED_COLUMNS || explain_missing_header(&reader->header, error);
