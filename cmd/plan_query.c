@@ -132,7 +132,7 @@ static void print_job(const struct index_job *job) {
 }
 
 static void print_copy_advice(int64_t earliest) {
-    print_line("Copy these from HBase's root directory, in this order, or give rekindle its webhdfs:// address:");
+    print_line("Copy these from HBase's root directory, or give rekindle its webhdfs:// address:");
     report_field(STYLE_PLAIN, "catalog", "data/default/SYSTEM.CATALOG, or data/SYSTEM/CATALOG with namespace mapping");
     report_field(STYLE_PLAIN, "tables",
                  "each one named above, as data/default/SCHEMA.NAME or data/SCHEMA/NAME, and its folder under "
@@ -140,8 +140,8 @@ static void print_copy_advice(int64_t earliest) {
     report_field(STYLE_PLAIN, "WALs", "all of WALs/, which holds the edits that are not yet flushed");
     if (earliest)
         report_field(STYLE_WARNING, "old WALs",
-                     "for replay, those of oldWALs/ last written at or after %s. HBase deletes them after ten minutes, "
-                     "so run 'rekindle archive' now.",
+                     "for replay, those of oldWALs/ last written at or after %s. By default HBase deletes them after "
+                     "ten minutes, so run 'rekindle archive' now.",
                      show_time(earliest).text);
     print_line("Then:");
     print_line("  rekindle plan COPY");

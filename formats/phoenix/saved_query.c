@@ -15,6 +15,8 @@ static const char *const column_names[COLUMN_COUNT] = {
     "TABLE_NAME", "DATA_TABLE_NAME", "INDEX_TYPE", "INDEX_STATE", "INDEX_DISABLE_TIMESTAMP", "TABLE_SCHEM", "TENANT_ID",
 };
 
+enum { MOST_LINES_IN_ROW = 16 };
+
 static const char TOO_NARROW[] = "sqlline cuts a table at the terminal's width, so save it after '!outputformat csv'";
 
 struct dialect {
@@ -29,11 +31,14 @@ struct header {
 
 struct reader {
     struct saved_query *query;
+    char *rest; /* of the text; NULL once a line without an end has been taken */
+    size_t line_number;
     struct header header;  /* the best so far, until one is complete */
     bool in_rows;          /* after a header, and before a row count */
     size_t rows_in_result; /* since that header */
     VECTOR(const char *) fields;
     struct dialect splitting;
+    bool row_ended;
     struct arena line_arena;
 };
 
@@ -98,19 +103,27 @@ static void take_field(void *text, size_t size, void *context) {
         *vector_add(&reader->fields) = arena_text(&reader->line_arena, field);
 }
 
-static void split(struct reader *reader, const char *line, struct dialect dialect) {
+static void end_row(int terminator, void *context) {
+    (void)terminator;
+    ((struct reader *)context)->row_ended = true;
+}
+
+/* Returns false if the line ends inside quotes. */
+static bool split(struct reader *reader, const char *line, struct dialect dialect) {
     struct csv_parser parser;
     reader->fields.count = 0;
     reader->splitting = dialect;
     arena_reset(&reader->line_arena);
-    (void)csv_init(&parser, 0);
+    reader->row_ended = false;
+    (void)csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, dialect.separator);
     csv_set_quote(&parser, dialect.quote);
     csv_set_blk_size(&parser, strlen(line) + 2);
-    if (csv_parse(&parser, line, strlen(line), take_field, NULL, reader) != strlen(line))
+    if (csv_parse(&parser, line, strlen(line), take_field, NULL, reader) != strlen(line) ||
+        csv_parse(&parser, "\n", 1, take_field, end_row, reader) != 1)
         memory_exhausted();
-    (void)csv_fini(&parser, take_field, NULL, reader);
     csv_free(&parser);
+    return reader->row_ended;
 }
 
 /* Equal but for letter case, and for spaces or hyphens in the place of underscores. */
@@ -152,7 +165,7 @@ static void look_for_header(struct reader *reader, const char *line) {
         return;
     for (const char *separator = ",;\t| "; *separator; separator++)
         for (const char *quote = "\"'"; *quote; quote++) {
-            split(reader, line, (struct dialect){(unsigned char)*separator, (unsigned char)*quote});
+            (void)split(reader, line, (struct dialect){(unsigned char)*separator, (unsigned char)*quote});
             struct header header = read_header(reader);
             reader->in_rows = header.required_found == REQUIRED_COLUMNS;
             if (reader->in_rows || header.required_found > reader->header.required_found)
@@ -182,7 +195,7 @@ static bool read_scientific(const char *text, int64_t *value, struct error *erro
     if (*end || !(number >= 0 && number < 0x1p53))
         return fail(error, STATUS_DAMAGED, "is not a number");
     enum { DIGITS_TO_THE_CENTISECOND = 12 };
-    if (number != 0 && strcspn(plain, "eE") - 1 < DIGITS_TO_THE_CENTISECOND)
+    if (number >= 1000 && strcspn(plain, "eE") - 1 < DIGITS_TO_THE_CENTISECOND)
         return fail(error, STATUS_DAMAGED,
                     "was rounded by a spreadsheet; save sqlline's own output, or format the column as a whole number");
     *value = (int64_t)(number + 0.5);
@@ -255,14 +268,14 @@ static const char *keep_name(const struct reader *reader, enum column column) {
     return column >= REQUIRED_COLUMNS && !strcmp(text, "null") ? "" : arena_text(&reader->query->arena, bytes_of(text));
 }
 
-static bool check_shape(const struct reader *reader, bool line_is_whole, struct error *error) {
+static bool check_shape(const struct reader *reader, struct error *error) {
     const struct header *header = &reader->header;
     size_t count = reader->fields.count;
     bool framed = header->dialect.separator == '|' && !*reader->fields.items[0];
     if (framed && count < header->field_count)
         return fail(error, STATUS_DAMAGED, "the row is cut short; %s", TOO_NARROW);
     /* A spreadsheet may leave out empty cells at the end of a row. */
-    if (count < header->position[TIMESTAMP] && !line_is_whole)
+    if (count < header->position[TIMESTAMP] && !reader->rest)
         return fail(error, STATUS_DAMAGED, "the file ends inside this row");
     for (size_t i = header->field_count - (framed && count > header->field_count); i < count; i++)
         if (*reader->fields.items[i])
@@ -271,7 +284,7 @@ static bool check_shape(const struct reader *reader, bool line_is_whole, struct 
            fail(error, STATUS_DAMAGED, "TABLE_NAME or DATA_TABLE_NAME is empty");
 }
 
-static bool add_row(struct reader *reader, bool line_is_whole, struct error *error) {
+static bool add_row(struct reader *reader, struct error *error) {
     struct saved_index index = {
         .name = keep_name(reader, NAME),
         .data_table = keep_name(reader, DATA_TABLE),
@@ -279,7 +292,7 @@ static bool add_row(struct reader *reader, bool line_is_whole, struct error *err
         .tenant = keep_name(reader, TENANT),
     };
     const char *timestamp = field(reader, TIMESTAMP);
-    if (!check_shape(reader, line_is_whole, error) || !read_type(field(reader, TYPE), &index.type, error) ||
+    if (!check_shape(reader, error) || !read_type(field(reader, TYPE), &index.type, error) ||
         !read_state(field(reader, STATE), &index.state, error))
         return false;
     if (!is_null(timestamp) && !read_whole(timestamp, &index.disable_timestamp, error))
@@ -318,13 +331,29 @@ static bool looks_like_row(const struct reader *reader, const char *line) {
     return reader->header.dialect.separator != ' ' && filled > 2 && !is_query(line);
 }
 
+static const char *next_line(struct reader *reader) {
+    reader->line_number++;
+    return strsep(&reader->rest, "\n");
+}
+
 /* Fed from a pipe, sqlline starts its output on the line of its prompt, "0: jdbc:phoenix:host> ". */
 static const char *after_prompt(const char *line) {
     const char *end = strstr(line, "> ");
     return end && !strncmp(line + strspn(line, "0123456789"), ": jdbc:", 7) ? end + 2 : line;
 }
 
-static bool read_line(struct reader *reader, const char *line, bool line_is_whole, struct error *error) {
+/* Splits a row, taking in more lines while a quoted name goes on. */
+static bool split_row(struct reader *reader, const char *line, struct error *error) {
+    for (int lines = 1; !split(reader, line, reader->header.dialect); lines++) {
+        if (!reader->rest || lines == MOST_LINES_IN_ROW)
+            return fail(error, STATUS_DAMAGED, "a quote is never closed");
+        reader->rest[-1] = '\n';
+        (void)next_line(reader);
+    }
+    return true;
+}
+
+static bool read_line(struct reader *reader, const char *line, struct error *error) {
     if (!reader->in_rows) {
         look_for_header(reader, line);
         return true;
@@ -336,11 +365,12 @@ static bool read_line(struct reader *reader, const char *line, bool line_is_whol
                fail(error, STATUS_DAMAGED, "sqlline counted %lld rows, but there are %zu above", (long long)count,
                     reader->rows_in_result);
     }
-    split(reader, line, reader->header.dialect);
+    if (!split_row(reader, line, error))
+        return false;
     /* sqlline repeats the header in a long table. */
     if (read_header(reader).required_found == REQUIRED_COLUMNS || !looks_like_row(reader, line))
         return true;
-    return add_row(reader, line_is_whole, error);
+    return add_row(reader, error);
 }
 
 static bool explain_missing_header(const struct header *best, struct error *error) {
@@ -354,12 +384,13 @@ static bool explain_missing_header(const struct header *best, struct error *erro
 }
 
 static bool read_lines(struct reader *reader, struct buffer *text, struct error *error) {
-    char *rest = (char *)buffer_text(text);
-    if (strlen(rest) != text->size)
+    reader->rest = (char *)buffer_text(text);
+    if (strlen(reader->rest) != text->size)
         return fail(error, STATUS_DAMAGED, "holds a zero byte, so it is not text");
-    for (size_t number = 1; rest; number++) {
-        const char *line = strsep(&rest, "\n");
-        if (*line && !read_line(reader, after_prompt(line), rest != NULL, error))
+    while (reader->rest) {
+        const char *line = after_prompt(next_line(reader));
+        size_t number = reader->line_number;
+        if (*line && !read_line(reader, line, error))
             return fail_within(error, "line %zu", number);
     }
     return reader->header.required_found == REQUIRED_COLUMNS || explain_missing_header(&reader->header, error);

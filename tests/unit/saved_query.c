@@ -80,6 +80,7 @@ Test(saved_query, further_columns_in_any_order) {
     cr_expect_str_eq(parsed(BYTES("INDEX_STATE,TENANT_ID,INDEX_TYPE,TABLE_SCHEM,NOTE,DATA_TABLE_NAME,TABLE_NAME,"
                                   "INDEX_DISABLE_TIMESTAMP\nw,null,1,S,late,T,I,7\n")),
                      "S.I T 1 w 7\n");
+    cr_expect_str_eq(parsed(BYTES(HEADER "\"a,\nb\",T,1E+00,x,0\n")), "a,\nb T 1 x 0\n");
     cr_expect_str_eq(parsed(BYTES(HEADER "No rows selected (0.1 seconds)\n")), "");
 }
 
@@ -92,6 +93,7 @@ Test(saved_query, what_cannot_be_read_exactly_is_named) {
         {HEADER "I,T,1,x,1,798,902,336,434\n", "more fields"},
         {HEADER "I,T,9,x,0\n", "INDEX_TYPE '9'"},
         {HEADER "I,T,1,off,0\n", "INDEX_STATE 'off'"},
+        {HEADER "\"I,T,1,x,0\n", "never closed"},
         {HEADER ",T,1,x,0\n", "empty"},
         {HEADER "I,T,1,a", "ends inside"},
         {HEADER "I,T,1,a,0\n2 rows selected\n", "counted 2 rows"},
