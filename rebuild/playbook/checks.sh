@@ -115,6 +115,20 @@ check_emptiness() {
   to_empty+=("$t")
 }
 
+# Sets `newer_posts` to a table whose guide posts the output cannot retire: beside its own, they would count twice.
+# Loading an index can set off a compaction that collects some, so this is asked at the last moment.
+find_newer_posts() {
+  local p collected
+  newer_posts=''
+  ((${#posts_table[@]})) || return 0
+  for p in "${!posts_table[@]}"; do request collected "$p" "$(hex "${table_name[$1]}" "${posts_table[p]}")"; done
+  send_requests || return
+  for p in "${!posts_table[@]}"; do
+    collected=${answers[collected $p]}
+    ((collected <= posts_replaces_until[p] || collected == posts_timestamp[p])) || newer_posts=${posts_table[p]}
+  done
+}
+
 # check_cluster [empty]
 check_cluster() {
   local i t

@@ -71,6 +71,13 @@ class Cluster
     [links.size]
   end
 
+  # When this table's guide posts were last written, or 0.
+  def collected(statistics, name)
+    row = @connection.getTable(table_name(statistics)).get(Get.new(bytes(name)))
+    cell = row.getColumnLatestCell(FAMILY, Bytes.toBytes('LAST_STATS_UPDATE_TIME'))
+    [cell.nil? ? 0 : cell.getTimestamp]
+  end
+
   def truncate(name)
     name = table_name(name)
     @admin.disableTable(name) if @admin.isTableEnabled(name)

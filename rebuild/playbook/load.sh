@@ -8,6 +8,7 @@ declare -a index_label index_tenant index_schema index_name index_parent index_k
 declare -a index_index_table index_state index_state_time index_sequence_number index_parent_sequence_number
 declare -a index_maintained index_neighbour index_method index_window_start index_horizon index_table_number
 declare -a table_name table_regions table_must_be_empty table_newest_region
+declare -a posts_table posts_replaces_until posts_timestamp
 declare -a file_path file_size file_cksum file_table_number
 # bundle: manifest
 
@@ -179,6 +180,14 @@ empty_tables() {
 load_table() {
   local package=tool
   [[ ${has_files[$1]} ]] || return 0
+  if [[ ${table_role[$1]} == statistics ]]; then
+    find_newer_posts "$1" || return
+    if [[ $newer_posts ]]; then
+      say "the guide posts are not loaded, as those of $newer_posts have been replaced since the copy." \
+        "UPDATE STATISTICS or rekindle stats renews them."
+      return 0
+    fi
+  fi
   [[ ${answers[version 0]} != 1 ]] || package=mapreduce
   say "${dry_run:+would start }loading ${table_name[$1]}"
   [[ ! $dry_run ]] || return 0
@@ -241,7 +250,7 @@ settle_indexes() {
   [[ $dry_run ]] || status=1
 }
 
-has_files=() leftovers=() staged=''
+has_files=() leftovers=() staged='' newer_posts=''
 
 # shellcheck disable=SC2317 # the EXIT trap calls it
 clean_up() {

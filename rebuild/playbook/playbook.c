@@ -34,6 +34,7 @@ static const char *const index_fields[] = {"label",
                                            "table_number",
                                            NULL};
 static const char *const table_fields[] = {"name", "regions", "must_be_empty", "newest_region", NULL};
+static const char *const posts_fields[] = {"table", "replaces_until", "timestamp", NULL};
 static const char *const file_fields[] = {"path", "size", "cksum", "table_number", NULL};
 
 /* Within $'...' only the backslash and the quote are special. Escaping all but printable ASCII as well keeps each value
@@ -137,6 +138,7 @@ static bool add_variables(struct buffer *out, const json_t *original) {
         add_variable(out, manifest, "catalog_table");
         add_arrays(out, "index", index_fields, json_object_get(manifest, "indexes"));
         add_arrays(out, "table", table_fields, list.tables);
+        add_arrays(out, "posts", posts_fields, json_object_get(manifest, "statistics"));
         add_arrays(out, "file", file_fields, json_object_get(manifest, "files"));
     }
     json_decref(list.described);
