@@ -1,7 +1,6 @@
 #include "formats/hbase/finder.h"
 
-#define uthash_fatal(message) memory_exhausted()
-#include <uthash.h>
+#include "formats/base/hash.h"
 
 /* The listings of one store, in every place that may hold it. */
 struct known_folder {

@@ -201,19 +201,17 @@ void inventory_folders_of(const struct inventory *inventory, const char *table, 
     }
 }
 
-bool inventory_recognise(struct location location, unsigned *content, struct error *error) {
+bool inventory_counts_as(struct location location, enum source_content wanted, bool *counts, struct error *error) {
     struct source_file *file = NULL;
-    char head[9] = "";
-    bool ok = source_file_open(location.source, location.path, &file, error) &&
-              source_file_read(file, 0, head, MIN(source_file_size(file), sizeof head - 1), error);
+    uint8_t room[SOURCE_HEAD_SIZE];
+    struct bytes head = {0};
+    bool ok = source_file_find(location.source, location.path, &file, error) &&
+              (!file || source_file_head(file, room, &head, error));
     source_file_close(file);
-    if (matches("PWAL*", head))
-        *content = CONTENT_WAL;
-    else if (matches("@(DATABLK?|IDX?????|METABLKc|BLMFBLK2)", head))
-        *content = CONTENT_HFILE;
-    else if (source_is_single_file(location.source) && !matches("PBUF*", head))
-        *content = CONTENT_WAL | CONTENT_HFILE; /* it was asked for, so its reader should say what is wrong with it */
-    else
-        *content = 0;
+    /* Of a file that was asked for by name, its reader should say what is wrong; but hbase.id and its like are right.
+     */
+    enum source_content content = source_recognise(head);
+    *counts = content == wanted || (content == CONTENT_OTHER && source_is_single_file(location.source) &&
+                                    !bytes_start_with(head, BYTES("PBUF")));
     return ok;
 }

@@ -34,6 +34,5 @@ void inventory_free(struct inventory *inventory);
 void inventory_folders_of(const struct inventory *inventory, const char *table, struct arena *arena,
                           table_folders *folders);
 
-enum content { CONTENT_WAL = 1, CONTENT_HFILE = 2 };
-/* Sets the kinds of content that a loose file counts as. */
-bool inventory_recognise(struct location file, unsigned *content, struct error *error);
+/* Looks into a loose file. */
+bool inventory_counts_as(struct location file, enum source_content wanted, bool *counts, struct error *error);

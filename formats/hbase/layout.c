@@ -247,12 +247,12 @@ bool layout_mob_file(struct layout *layout, const char *table, struct bytes fami
     return ok;
 }
 
-static bool add_loose(struct layout *layout, enum content wanted, location_list *files, struct error *error) {
+static bool add_loose(struct layout *layout, enum source_content wanted, location_list *files, struct error *error) {
     vector_each (file, &layout->inventory.loose) {
-        unsigned content = 0;
-        if (!inventory_recognise(*file, &content, error))
+        bool counts = false;
+        if (!inventory_counts_as(*file, wanted, &counts, error))
             return false;
-        if (content & wanted)
+        if (counts)
             *vector_add(files) = *file;
     }
     return true;

@@ -132,6 +132,9 @@ static bool read_region(void *context, size_t task, unsigned worker, struct erro
         return false;
     bool has_files = false;
     vector_each (family, &folder) {
+        if (!family->is_folder && descriptor_family(store.table, bytes_of(family->name)))
+            return fail_at(folder.location, error, STATUS_DAMAGED, "%s should be a column family's folder",
+                           family->name);
         if (!entry_is_family(family))
             continue;
         store.family_name = family->name;

@@ -23,7 +23,7 @@ struct source_driver {
     /* Sets NULL if there is no such file. Otherwise fills in the file through source_file_init. */
     bool (*open)(struct source *source, const char *path, struct source_file **file, struct error *error);
     bool (*read)(struct source_file *file, struct read_request *request, struct error *error);
-    /* Both release what the driver holds, but not the struct itself. */
+    /* Both may be NULL. They release what the driver holds, but neither the struct itself nor its `inner`. */
     void (*close_file)(struct source_file *file);
     void (*close)(struct source *source);
 };
@@ -31,6 +31,7 @@ struct source_driver {
 struct source {
     const struct source_driver *driver;
     const struct source_options *options;
+    struct source *inner; /* what a layer lies over, and owns */
     char *name;
     unsigned concurrency;
     bool is_single_file;
@@ -38,6 +39,7 @@ struct source {
 
 struct source_file {
     struct source *source;
+    struct source_file *inner; /* may be NULL; owned */
     char *name;
     uint64_t size;
 };
@@ -46,5 +48,24 @@ void source_init(struct source *source, const struct source_driver *driver, cons
                  const char *name);
 void source_file_init(struct source_file *file, struct source *source, const char *path, uint64_t size);
 
+/* Takes `inner`, and returns a zeroed struct of `size` bytes that begins with a source of the same name. */
+void *source_layer_new(size_t size, const struct source_driver *driver, struct source *inner);
+/* A layer's `list`, if it changes nothing. */
+bool source_layer_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
+                       struct error *error);
+
+/* Whether a server may still be appending to the file of this name. */
+bool source_name_may_grow(const char *name);
+
 bool local_source_open(const char *address, const struct source_options *options, struct source **source,
                        struct error *error);
+/* Takes a source that is a single file. Returns it as it is, unless it is an archive or compressed. */
+bool archive_source_open_file(struct source *packed, struct source **source, struct error *error);
+/* Reads a pipe to its end. */
+bool archive_source_open_pipe(int pipe, const char *name, const struct source_options *options, struct source **source,
+                              struct error *error);
+
+/* The layers. Each takes the source under it. */
+struct source *checksums_layer(struct source *inner);
+struct source *moves_layer(struct source *inner);
+struct source *compressed_layer(struct source *inner);

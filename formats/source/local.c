@@ -110,11 +110,7 @@ static void local_close_file(struct source_file *file) {
     descriptor_release(&((struct local_file *)file)->descriptor);
 }
 
-static void local_close(struct source *source) {
-    (void)source;
-}
-
-static const struct source_driver local_driver = {local_list, local_open, local_read, local_close_file, local_close};
+static const struct source_driver local_driver = {local_list, local_open, local_read, local_close_file, NULL};
 
 bool local_source_open(const char *address, const struct source_options *options, struct source **source,
                        struct error *error) {

@@ -12,15 +12,26 @@ void source_file_init(struct source_file *file, struct source *source, const cha
     *file = (struct source_file){.source = source, .name = source_path_name(source, path), .size = size};
 }
 
-bool source_open(const char *address, const struct source_options *options, struct source **source,
-                 struct error *error) {
-    return local_source_open(address, options, source, error);
+void *source_layer_new(size_t size, const struct source_driver *driver, struct source *inner) {
+    struct source *layer = memory_zeroed(1, size);
+    source_init(layer, driver, inner->options, inner->name);
+    layer->inner = inner;
+    layer->concurrency = inner->concurrency;
+    layer->is_single_file = inner->is_single_file;
+    return layer;
+}
+
+bool source_layer_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
+                       struct error *error) {
+    return source->inner->driver->list(source->inner, path, arena, listing, error);
 }
 
 void source_close(struct source *source) {
     if (!source)
         return;
-    source->driver->close(source);
+    if (source->driver->close)
+        source->driver->close(source);
+    source_close(source->inner);
     free(source->name);
     free(source);
 }
@@ -87,9 +98,13 @@ bool source_read_whole(struct source *source, const char *path, size_t limit, st
     return ok;
 }
 
-bool source_file_open(struct source *source, const char *path, struct source_file **file, struct error *error) {
+bool source_file_find(struct source *source, const char *path, struct source_file **file, struct error *error) {
     *file = NULL;
-    if (!check_path(source, path, error) || !source->driver->open(source, path, file, error))
+    return check_path(source, path, error) && source->driver->open(source, path, file, error);
+}
+
+bool source_file_open(struct source *source, const char *path, struct source_file **file, struct error *error) {
+    if (!source_file_find(source, path, file, error))
         return false;
     if (*file)
         return true;
@@ -102,7 +117,9 @@ bool source_file_open(struct source *source, const char *path, struct source_fil
 void source_file_close(struct source_file *file) {
     if (!file)
         return;
-    file->source->driver->close_file(file);
+    if (file->source->driver->close_file)
+        file->source->driver->close_file(file);
+    source_file_close(file->inner);
     free(file->name);
     free(file);
 }
@@ -128,4 +145,23 @@ bool source_file_read_checked(struct source_file *file, uint64_t offset, void *t
     if (size && !file->source->driver->read(file, &request, error))
         return false;
     return !check || request.checked || check(context, (struct bytes){to, size}, error);
+}
+
+bool source_file_head(struct source_file *file, uint8_t room[SOURCE_HEAD_SIZE], struct bytes *head,
+                      struct error *error) {
+    *head = (struct bytes){room, MIN(file->size, SOURCE_HEAD_SIZE)};
+    return source_file_read(file, 0, room, head->size, error);
+}
+
+enum source_content source_recognise(struct bytes head) {
+    /* An HFile without cells starts with a meta block or its index. */
+    static const char *const blocks[] = {"DATABLK*", "DATABLKE", "METABLKc", "IDXROOT2"};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        if (bytes_start_with(head, bytes_of(blocks[i])))
+            return CONTENT_HFILE;
+    return bytes_start_with(head, BYTES("PWAL")) ? CONTENT_WAL : CONTENT_OTHER;
+}
+
+bool source_name_may_grow(const char *name) {
+    return strstr(name, "/WALs/") || !strncmp(name, "WALs/", strlen("WALs/"));
 }

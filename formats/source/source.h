@@ -14,18 +14,27 @@ struct source_file;
 /* A zeroed one, with `resources` set, has the defaults. */
 struct source_options {
     const struct resources *resources;
+    int64_t timeout;     /* milliseconds that a request may go without progress */
+    unsigned attempts;   /* per request and copy */
+    int64_t hedge_after; /* milliseconds; 0 follows the measured speed */
+    /* For WebHDFS: */
+    uint64_t bandwidth;  /* bytes a second, for all sources together */
+    const char *user;    /* for simple authentication */
+    const char *token;   /* a delegation token */
+    const char *ca_file; /* certificates to trust instead of the system's */
 };
 
 struct source_entry {
     const char *name;
     bool is_folder;
-    uint64_t size;
+    uint64_t size; /* as stored: less than the content of a compressed or growing file */
 };
 
 typedef VECTOR(struct source_entry) source_listing;
 typedef VECTOR(struct source *) source_list;
 
-/* One plain file opens as a tree that holds only it. The options must outlive the source. */
+/* One plain file opens as a tree that holds only it, and "-" is standard input. NAME.zst and NAME.gz appear as NAME,
+ * and a file that HBase retires meanwhile is followed to its new place. The options must outlive the source. */
 bool source_open(const char *address, const struct source_options *options, struct source **source,
                  struct error *error);
 void source_close(struct source *source);
@@ -50,6 +59,8 @@ bool source_read_whole(struct source *source, const char *path, size_t limit, st
 
 /* Any number of files may be open at once: descriptors are a bounded cache behind them. */
 bool source_file_open(struct source *source, const char *path, struct source_file **file, struct error *error);
+/* The same, but sets NULL if there is no such file. */
+bool source_file_find(struct source *source, const char *path, struct source_file **file, struct error *error);
 void source_file_close(struct source_file *file);
 /* Source and path, for messages. */
 const char *source_file_name(const struct source_file *file);
@@ -63,3 +74,11 @@ typedef bool source_check(void *context, struct bytes bytes, struct error *error
 /* As source_file_read, but bytes that fail the check are fetched again from each other copy, until some pass. */
 bool source_file_read_checked(struct source_file *file, uint64_t offset, void *to, size_t size, source_check *check,
                               void *context, struct error *error);
+
+enum { SOURCE_HEAD_SIZE = 8 };
+enum source_content { CONTENT_OTHER, CONTENT_WAL, CONTENT_HFILE };
+/* Judges a file by its first SOURCE_HEAD_SIZE bytes, or by all if it has fewer. */
+enum source_content source_recognise(struct bytes head);
+/* Reads those bytes into `room`. */
+bool source_file_head(struct source_file *file, uint8_t room[SOURCE_HEAD_SIZE], struct bytes *head,
+                      struct error *error);
