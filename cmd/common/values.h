@@ -1,6 +1,7 @@
 /* Times, durations, sizes and counts, as people type and read them. Times and durations are in milliseconds. */
 #pragma once
 
+#include "formats/base/clock.h"
 #include "formats/base/error.h"
 
 #include <stdint.h>
@@ -17,14 +18,6 @@ bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *coun
 /* Gives the position of the text among choices such as "text|json|cells", whatever its letter case. */
 bool parse_choice(const char *text, const char *choices, int *position, struct error *error);
 
-int64_t time_now(void);
-
-/* Returned by value, so that `show_size(n).text` can be an argument. */
-struct shown {
-    char text[48];
-};
-
-struct shown show_time(int64_t time);         /* 2026-03-01T09:30:00.250Z */
 struct shown show_duration(int64_t duration); /* 2h 5m */
 struct shown show_size(uint64_t size);        /* 1.5 GiB */
 struct shown show_count(uint64_t count);      /* 1,234,567 */
