@@ -5,7 +5,7 @@
  *         -121..-128 announces 1..8 bytes of the complement. */
 #pragma once
 
-#include <stdint.h>
+#include "formats/base/bytes.h"
 
 enum { VARINT_MAX_SIZE = 10 };
 
@@ -29,4 +29,9 @@ static inline uint8_t *vlong_store(uint8_t *to, int64_t value) {
     while (count--)
         *to++ = (uint8_t)(magnitude >> (8 * count));
     return to;
+}
+
+/* A varint length, then the bytes, as scan_delimited reads them. */
+static inline uint8_t *store_delimited(uint8_t *to, struct bytes bytes) {
+    return bytes_copy(varint_store(to, bytes.size), bytes);
 }

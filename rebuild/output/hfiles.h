@@ -13,11 +13,16 @@ struct output_file {
 /* Owns the paths. */
 typedef VECTOR(struct output_file) output_files;
 void output_files_free(output_files *files);
+/* Whether a relative path is that of one of this table's HFiles; if so, of which family. */
+bool output_path_is_of_table(const char *path, const char *table, struct bytes *family);
 
 /* One HBase table's part of the output, with the file settings that its families ask for. */
 struct table_output;
 /* The files for one key range within one region: one per family that gets a cell. */
 struct piece_output;
+
+/* Refuses a family that cannot be written, such as an encrypted one. `table` may be NULL. */
+bool output_check_family(const char *name, const struct table *table, struct bytes family, struct error *error);
 
 /* `table` is NULL where the sources lack it, which gives Phoenix's defaults. */
 struct table_output *table_output_new(const char *folder, const char *name, const struct table *table);

@@ -5,7 +5,7 @@
 
 enum method { METHOD_DEFAULT, METHOD_REPLAY, METHOD_RECONCILE, METHOD_FULL };
 
-enum { DEFAULT_OVERLAP_MS = 5 * 60 * 1000, IN_FLIGHT_MS = 3 * 60 * 1000 };
+enum { DEFAULT_OVERLAP_MS = 5 * 60 * 1000 };
 
 struct plan_request {
     name_list indexes; /* empty for all that are broken */
@@ -35,6 +35,7 @@ struct finding_sample {
 struct index_outcome {
     uint64_t data_rows; /* examined, in its data table */
     uint64_t rows_written, rows_deleted;
+    uint64_t rows_unjudged;                /* left as they are, being newer than the data */
     uint64_t findings[FINDING_KINDS];      /* index rows; only where the index was compared */
     VECTOR(struct finding_sample) samples; /* the first of each kind but FINDING_RIGHT, in key order */
     const char *statistics;                /* what became of its guide posts, or NULL */
@@ -52,10 +53,12 @@ struct index_job {
     bool maintained;             /* Phoenix may be writing to the index */
     const struct error *refusal; /* NULL unless planning or running refused this index */
     struct index_outcome outcome;
+    struct table *index_table; /* NULL if the sources know nothing of it */
 };
 
 struct plan {
     struct cluster *cluster;
+    enum method requested;
     VECTOR(struct index_job) jobs; /* by label */
     struct arena arena;            /* holds the jobs' texts */
     VECTOR(struct table_job *) tables;

@@ -22,7 +22,8 @@ struct worker_lane {
     size_t count; /* records now in memory */
     uint64_t size;
     run_list runs;
-    char apart[CACHE_LINE]; /* from another worker's counters */
+    struct key_sample sample; /* once finished, the first worker's holds all */
+    char apart[CACHE_LINE];   /* from another worker's counters */
 };
 
 struct worker {
@@ -79,8 +80,10 @@ void sorter_free(struct sorter *sorter) {
         return;
     for (size_t lane = 0; lane < sorter->lane_count; lane++) {
         free_runs(&sorter->runs[lane]);
-        for (unsigned i = 0; i < sorter->resources->threads; i++)
+        for (unsigned i = 0; i < sorter->resources->threads; i++) {
             free_runs(&sorter->workers[i].lanes[lane].runs);
+            sample_free(&sorter->workers[i].lanes[lane].sample);
+        }
     }
     for (unsigned i = 0; i < sorter->resources->threads; i++) {
         release_records(&sorter->workers[i]);
@@ -110,8 +113,11 @@ static void sort_records(const struct sorter *sorter, struct worker *worker) {
     worker->entries = memory_bulk(total * sizeof(struct sort_entry));
     close_chunk(worker);
     vector_each (chunk, &worker->chunks) {
-        for (const uint8_t *at = chunk->data; at < chunk->data + chunk->used; at += record_stored_size(record_at(at)))
-            worker->entries[next[((const struct record_header *)at)->lane]++] = radix_entry(at);
+        for (const uint8_t *at = chunk->data; at < chunk->data + chunk->used; at += record_stored_size(record_at(at))) {
+            size_t lane = ((const struct record_header *)at)->lane;
+            worker->entries[next[lane]++] = radix_entry(at);
+            sample_offer(&worker->lanes[lane].sample, record_at(at).key);
+        }
     }
     struct sort_entry *spare = memory_bulk(largest * sizeof *spare);
     for (size_t number = 0; number < sorter->lane_count; number++) {
@@ -248,7 +254,10 @@ bool sorter_finish(struct sorter *sorter, struct error *error) {
             vector_each (run, runs)
                 *vector_add(&sorter->runs[lane]) = *run;
             vector_free(runs);
+            if (i)
+                sample_absorb(&sorter->workers[0].lanes[lane].sample, &sorter->workers[i].lanes[lane].sample);
         }
+        sample_sort(&sorter->workers[0].lanes[lane].sample);
     }
     return true;
 }
@@ -262,4 +271,8 @@ uint64_t sorter_size(const struct sorter *sorter, size_t lane) {
 
 struct merge *sorter_read(const struct sorter *sorter, size_t lane) {
     return merge_new(sorter->runs[lane].items, sorter->runs[lane].count);
+}
+
+const struct key_sample *sorter_sample(const struct sorter *sorter, size_t lane) {
+    return &sorter->workers[0].lanes[lane].sample;
 }

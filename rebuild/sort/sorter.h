@@ -5,6 +5,7 @@
 
 #include "formats/base/parallel.h"
 #include "rebuild/sort/merge.h"
+#include "rebuild/sort/sample.h"
 
 enum { SORTER_MAX_LANES = UINT16_MAX, SORTER_MAX_PAYLOAD = 1 << 30 };
 
@@ -24,5 +25,7 @@ void sorter_end(struct sorter *sorter, unsigned worker, const uint8_t *end);
 bool sorter_finish(struct sorter *sorter, struct error *error);
 /* The bytes of a lane's records. */
 uint64_t sorter_size(const struct sorter *sorter, size_t lane);
+/* Some of its keys, evenly drawn and in order. */
+const struct key_sample *sorter_sample(const struct sorter *sorter, size_t lane);
 /* The caller frees it, before the sorter. */
 struct merge *sorter_read(const struct sorter *sorter, size_t lane);

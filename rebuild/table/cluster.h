@@ -7,6 +7,9 @@
 
 struct cluster;
 
+/* Writes may have been under way, and so be missing from a copy, for this long before its end. */
+enum { IN_FLIGHT_MS = 3 * 60 * 1000 };
+
 struct cluster_options {
     name_list snapshots; /* take their tables from these rather than from data/ */
     int64_t until;       /* the operator's word that the inputs are complete up to then; 0 if not given */
@@ -17,10 +20,19 @@ bool cluster_open(const source_list *sources, const struct cluster_options *opti
                   struct cluster **cluster, struct error *error);
 void cluster_close(struct cluster *cluster);
 const struct resources *cluster_resources(const struct cluster *cluster);
+const source_list *cluster_sources(const struct cluster *cluster);
+int64_t cluster_until(const struct cluster *cluster);
 struct layout *cluster_layout(struct cluster *cluster);
 
 /* Sources without SYSTEM.CATALOG give a catalog with no Phoenix tables. */
 bool cluster_catalog(struct cluster *cluster, const struct catalog **catalog, struct error *error);
+/* The HBase name of SYSTEM.CATALOG, or NULL if the sources lack it; known after cluster_catalog. */
+const char *cluster_catalog_table(const struct cluster *cluster);
+/* An HBase table, from metadata alone, or NULL if the sources know nothing of it. Only a failure to read fails: see
+ * table_fault. `unlogged` says that Phoenix writes it with DISABLE_WAL. */
+bool cluster_table(struct cluster *cluster, const char *name, bool unlogged, struct table **table, struct error *error);
+/* The table's horizon: the operator's word, or else where its inputs end less IN_FLIGHT_MS. */
+int64_t cluster_horizon(const struct cluster *cluster, const struct table *table);
 /* An HBase table, ready for cursors. Refuses one that is incomplete; sets NULL if the sources know nothing of it. */
 bool cluster_read_table(struct cluster *cluster, const char *name, struct table **table, struct error *error);
 /* The HBase name of a system table such as "STATS": SYSTEM.STATS, or SYSTEM:STATS under namespace mapping. */

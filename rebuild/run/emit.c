@@ -1,0 +1,157 @@
+/* Walks one index table's wanted rows in key order, a piece per task. `reconcile` walks the stored rows beside them,
+ * `replay` looks up the few that it must, and `full` reads none. */
+#include "rebuild/run/judge.h"
+#include "rebuild/run/pieces.h"
+
+struct emitting {
+    struct pass *pass;
+    size_t lane;
+    struct table_output *output; /* NULL to write nothing */
+    table_pieces pieces;
+    output_files *files; /* by piece */
+};
+
+/* One piece's state. */
+struct emitter {
+    struct judge judge;
+    const struct table_piece *piece;
+    struct merge *records;
+    struct wanted wanted;
+    struct table_cursor *stored;
+    struct piece_output *output;
+};
+
+static bool write_row(struct emitter *emitter, uint32_t member, const struct row *row, struct error *error) {
+    if (!row->cells.count || !emitter->output)
+        return true;
+    struct tally *tally = &emitter->judge.worker->tallies[member];
+    ++*(row->cells.items[0].type == CELL_DELETE_FAMILY ? &tally->rows_deleted : &tally->rows_written);
+    return piece_output_add(emitter->output, row, error);
+}
+
+static const struct bytes *next_wanted_key(const struct emitter *emitter) {
+    const struct bytes *key = merge_peek(emitter->records);
+    return key && key_range_ends_after(emitter->piece->range, *key) ? key : NULL;
+}
+
+static bool read_wanted(struct emitter *emitter, struct error *error) {
+    const record_group *group = NULL;
+    if (!merge_read(emitter->records, &group, error))
+        return false;
+    wanted_read(&emitter->wanted, emitter->judge.pass, group);
+    return true;
+}
+
+static bool judge_and_write(struct emitter *emitter, uint32_t member, struct wanted *wanted, const struct row *stored,
+                            struct error *error) {
+    struct judge *judge = &emitter->judge;
+    return judge_row(judge, member, wanted, stored, judge->pass->method == METHOD_RECONCILE, error) &&
+           write_row(emitter, member, &judge->patch, error);
+}
+
+static bool reconcile_rows(struct emitter *emitter, struct error *error) {
+    const struct judge *judge = &emitter->judge;
+    const struct target *target = judge->target;
+    if (!table_cursor_open(target->table, emitter->piece, target->families, &emitter->stored, error))
+        return false;
+    struct row *stored = NULL;
+    enum step step = table_cursor_next(emitter->stored, &stored, error);
+    for (const struct bytes *key; step != STEP_FAILED && ((key = next_wanted_key(emitter)) || step == STEP_ITEM);) {
+        int order = !key ? 1 : step == STEP_END ? -1 : bytes_compare(*key, stored->key);
+        uint32_t owner = 0;
+        if (order <= 0) {
+            if (!read_wanted(emitter, error) ||
+                !judge_and_write(emitter, emitter->wanted.member, &emitter->wanted, order ? NULL : stored, error))
+                return false;
+        } else if (maintainer_owner(judge->pass->maintainer, target->name, stored->key, judge->region, &owner) &&
+                   !judge_and_write(emitter, owner, NULL, stored, error)) {
+            return false;
+        }
+        if (order >= 0)
+            step = table_cursor_next(emitter->stored, &stored, error);
+    }
+    return step != STEP_FAILED;
+}
+
+static bool consult_index(struct emitter *emitter, struct error *error) {
+    struct judge *judge = &emitter->judge;
+    struct wanted *wanted = &emitter->wanted;
+    if (!target_is_readable(judge->target)) {
+        judge->worker->tallies[wanted->member].doubt =
+            "a row was backdated, or written twice in a millisecond, so only the index's own files can show whether a "
+            "marker would hide its entry; add them to the sources";
+        return true;
+    }
+    if (!emitter->stored)
+        emitter->stored =
+            table_cursor_for_region(judge->target->table, emitter->piece->region, judge->target->families);
+    struct row *stored = NULL;
+    enum step step = table_cursor_find(emitter->stored, wanted->row.key, &stored, error);
+    if (step == STEP_FAILED)
+        return false;
+    stored = step == STEP_ITEM ? stored : NULL;
+    if (wanted->kinds & (WANTED_PRESENT | WANTED_UNHIDDEN))
+        judge_probe(judge, wanted, stored);
+    return wanted->kinds & WANTED_DOUBTFUL ? judge_and_write(emitter, wanted->member, wanted, stored, error)
+                                           : write_row(emitter, wanted->member, &wanted->row, error);
+}
+
+static bool write_wanted_rows(struct emitter *emitter, struct error *error) {
+    const struct wanted *wanted = &emitter->wanted;
+    bool ok = true;
+    while (ok && next_wanted_key(emitter)) {
+        ok = read_wanted(emitter, error) && (wanted->kinds & (WANTED_DOUBTFUL | WANTED_PRESENT | WANTED_UNHIDDEN)
+                                                 ? consult_index(emitter, error)
+                                                 : write_row(emitter, wanted->member, &wanted->row, error));
+    }
+    return ok;
+}
+
+static bool emit_piece(void *context, size_t task, unsigned worker, struct error *error) {
+    const struct emitting *emitting = context;
+    struct pass *pass = emitting->pass;
+    const struct target *target = &pass->targets.items[emitting->lane];
+    struct emitter emitter = {
+        .judge = {.pass = pass, .worker = &pass->workers[worker], .target = target},
+        .piece = &emitting->pieces.items[task],
+        .records = sorter_read(pass->wanted, emitting->lane),
+        .output = emitting->output ? piece_output_new(emitting->output, task) : NULL,
+    };
+    if (target->table && table_region_count(target->table))
+        emitter.judge.region = table_region(target->table, emitter.piece->region)->range;
+    bool ok = merge_seek(emitter.records, emitter.piece->range.from, error) &&
+              (pass->method == METHOD_RECONCILE ? reconcile_rows : write_wanted_rows)(&emitter, error) &&
+              (!emitter.output || piece_output_finish(emitter.output, &emitting->files[task], error));
+    piece_output_free(emitter.output);
+    table_cursor_close(emitter.stored);
+    wanted_free(&emitter.wanted);
+    merge_free(emitter.records);
+    judge_free(&emitter.judge);
+    progress_add(pass->resources, emitter.piece->size);
+    return ok;
+}
+
+bool pass_emit(struct pass *pass, size_t lane, struct error *error) {
+    const struct target *target = &pass->targets.items[lane];
+    if (pass->method != METHOD_FULL && target_is_readable(target) && !table_load_edits(target->table, error))
+        return false;
+    struct emitting emitting = {.pass = pass, .lane = lane};
+    emitting.output = pass->folder ? table_output_new(pass->folder, target->name, target->table) : NULL;
+    output_pieces(pass, lane, &emitting.pieces);
+    emitting.files = memory_zeroed(emitting.pieces.count, sizeof *emitting.files);
+    progress_begin(pass->resources, pass->method == METHOD_RECONCILE ? "comparing" : "writing",
+                   sorter_size(pass->wanted, lane));
+    bool ok = parallel_for(pass->resources->threads, emitting.pieces.count, emit_piece, &emitting, error);
+
+    for (size_t i = 0; i < emitting.pieces.count; i++) {
+        vector_each (file, &emitting.files[i])
+            *vector_add(&pass->files) = *file;
+        vector_free(&emitting.files[i]);
+    }
+    free(emitting.files);
+    vector_free(&emitting.pieces);
+    table_output_free(emitting.output);
+    if (target->table && target->table != pass->data)
+        table_release_edits(target->table);
+    return ok;
+}

@@ -1,0 +1,77 @@
+/* One pass over a data table, for the indexes that take the same method:
+ *
+ *     data rows -> derive (or replay) -> wanted index rows, sorted -> emit, against each index table -> files */
+#pragma once
+
+#include "rebuild/output/hfiles.h"
+#include "rebuild/plan/table_job.h"
+#include "rebuild/sort/sorter.h"
+#include "rebuild/table/expiry.h"
+
+/* An index in the pass. Its position is its number in the maintainer. */
+struct member {
+    struct index_job *job;
+    const struct index_shape *shape;
+    size_t lane; /* its target's position */
+    /* Nothing has written to the index since its state last changed. Assumed from the catalog until a cell shows
+     * otherwise. */
+    bool frozen;
+};
+
+/* An HBase table that gets output. Its position is its lane in the sorter. */
+struct target {
+    const char *name;
+    struct table *table; /* NULL if the sources know nothing of it */
+    enum family_choice families;
+    struct expiry expiry;
+    int64_t horizon;
+};
+
+struct kept_sample {
+    struct bytes key;
+    struct finding_sample sample;
+};
+
+/* What one thread has learnt about one member. */
+struct tally {
+    uint64_t rows_written, rows_deleted, findings[FINDING_KINDS];
+    uint64_t unjudged; /* rows left as they are, being newer than the data */
+    bool saw_maintenance, relied_on_frozen;
+    VECTOR(struct kept_sample) samples;
+    const char *refusal; /* why the index cannot be done */
+    const char *doubt;   /* why replay is not enough for it */
+};
+
+struct worker {
+    struct tally *tallies; /* by member */
+    uint64_t data_rows;
+    struct arena arena; /* holds the tallies' texts */
+    char apart[64];     /* from another thread's counters */
+};
+
+struct pass {
+    struct cluster *cluster;
+    const struct resources *resources;
+    enum method method;
+    const char *folder; /* where files go; NULL to write none */
+    struct table *data;
+    struct expiry expiry;
+    int64_t horizon; /* the data's */
+    enum write_path path;
+    struct maintainer *maintainer;
+    VECTOR(struct member) members;
+    VECTOR(struct target) targets;
+    struct sorter *wanted;
+    struct worker *workers;
+    output_files files;
+};
+
+/* Both fill the sorter: with what every data row implies, or with what each row's history in the window calls for. */
+bool pass_derive(struct pass *pass, struct error *error);
+bool pass_replay(struct pass *pass, struct error *error);
+/* Turns one lane into findings and files. */
+bool pass_emit(struct pass *pass, size_t lane, struct error *error);
+
+static inline bool target_is_readable(const struct target *target) {
+    return target->table && !table_fault(target->table);
+}

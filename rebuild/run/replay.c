@@ -1,0 +1,228 @@
+/* For each row written in the window, the index may hold the entry of any state that the row has been in since just
+ * before it. The entry of its present state is written, and every other is deleted, as of the write that ended it. */
+#include "rebuild/run/probe.h"
+#include "rebuild/run/timeline.h"
+#include "rebuild/table/history.h"
+#include "rebuild/table/visibility.h"
+
+struct replaying {
+    struct pass *pass;
+    table_pieces pieces;
+    bool has_immutable;
+};
+
+/* What the past adds to one of the present index rows. */
+struct present_row {
+    bool left;         /* the row has had other states since it last had this key */
+    int64_t hidden_to; /* the index may hold a marker on the key up to this time */
+    VECTOR(struct index_cell) lost_columns;
+};
+
+/* One thread's state. */
+struct replayer {
+    struct wanted_sink sink;
+    bool has_immutable;
+    struct key_range region;
+    struct maintainer_worker *for_present, *for_past;
+    struct row present_state, past_state;
+    const struct index_rows *present;
+    VECTOR(struct present_row) notes; /* by position in `present`; the count is how many were ever made */
+    struct timeline timeline;
+    struct arena arena;
+};
+
+static bool same_column(const struct index_cell *a, const struct index_cell *b) {
+    return a->family == b->family && bytes_equal(a->qualifier, b->qualifier);
+}
+
+static bool has_column(const struct index_cell *cells, size_t count, const struct index_cell *cell) {
+    for (size_t i = 0; i < count; i++) {
+        if (same_column(&cells[i], cell))
+            return true;
+    }
+    return false;
+}
+
+static void note_lost_columns(struct replayer *replayer, const struct index_row *past, size_t position) {
+    const struct index_row *present = &replayer->present->rows.items[position];
+    struct present_row *notes = &replayer->notes.items[position];
+    for (size_t i = 0; i < past->cell_count; i++) {
+        const struct index_cell *cell = &past->cells[i];
+        if ((i < present->cell_count && same_column(cell, &present->cells[i])) ||
+            has_column(present->cells, present->cell_count, cell) ||
+            has_column(notes->lost_columns.items, notes->lost_columns.count, cell))
+            continue;
+        *vector_add(&notes->lost_columns) =
+            (struct index_cell){cell->family, arena_copy(&replayer->arena, cell->qualifier), {0}};
+    }
+}
+
+static size_t find_present(const struct replayer *replayer, const struct index_row *past, size_t guess) {
+    const struct index_rows *present = replayer->present;
+    for (size_t i = 0; i < present->rows.count; i++) {
+        size_t position = guess + i - (guess + i >= present->rows.count ? present->rows.count : 0);
+        if (position < present->rows.count && present->rows.items[position].index == past->index &&
+            bytes_equal(present->rows.items[position].key, past->key))
+            return position;
+    }
+    return SIZE_MAX;
+}
+
+/* Takes a state that lasted from `began` until a write at `ended`. Live maintenance put a marker on every key that the
+ * state lacks, as it began. */
+static bool retire_state(struct replayer *replayer, const struct row *cells, int64_t began, int64_t ended,
+                         struct error *error) {
+    vector_each (notes, &replayer->notes)
+        notes->left = true;
+    row_copy(&replayer->past_state, cells);
+    row_keep_current(&replayer->past_state, &replayer->sink.pass->expiry, began);
+    if (replayer->past_state.cells.count) {
+        const struct index_rows *past = maintainer_apply(replayer->for_past, &replayer->past_state, replayer->region);
+        for (size_t i = 0; i < past->rows.count; i++) {
+            size_t position = find_present(replayer, &past->rows.items[i], MIN(i, replayer->present->rows.count));
+            if (position != SIZE_MAX) {
+                replayer->notes.items[position].left = false;
+                note_lost_columns(replayer, &past->rows.items[i], position);
+            } else if (!wanted_add(replayer->sink, WANTED_STALE, &past->rows.items[i], ended, NULL, 0, error)) {
+                return false;
+            }
+        }
+    }
+    vector_each (notes, &replayer->notes) {
+        if (notes->left)
+            notes->hidden_to = MAX(notes->hidden_to, began);
+    }
+    return true;
+}
+
+/* Sets `backdated` if the timestamps did not rise with the arrivals. */
+static bool retire_by_arrival(struct replayer *replayer, const struct row *row, int64_t newest, bool *backdated,
+                              struct error *error) {
+    struct timeline *timeline = &replayer->timeline;
+    timeline_start(timeline, row, BY_ARRIVAL);
+    while (timeline_advance(timeline)) {
+        int64_t ended = MAX(timeline->past_newest, timeline->step_newest);
+        *backdated = *backdated || timeline->step_oldest < ended;
+        if (timeline->past.cells.count && !retire_state(replayer, &timeline->past, timeline->past_newest, ended, error))
+            return false;
+        /* The client of an immutable table builds index rows from each write alone. */
+        if (replayer->has_immutable && timeline->past.cells.count &&
+            !retire_state(replayer, &timeline->step, INT64_MIN, newest, error))
+            return false;
+    }
+    return true;
+}
+
+static bool retire_by_timestamp(struct replayer *replayer, const struct row *row, int64_t newest, struct error *error) {
+    struct timeline *timeline = &replayer->timeline;
+    timeline_start(timeline, row, BY_TIMESTAMP);
+    while (timeline_advance(timeline)) {
+        if (timeline->past.cells.count &&
+            !retire_state(replayer, &timeline->past, timeline->past_newest, newest, error))
+            return false;
+    }
+    return true;
+}
+
+static void find_present_rows(struct replayer *replayer, const struct row *row) {
+    static const struct index_rows none;
+    const struct pass *pass = replayer->sink.pass;
+    struct row *state = &replayer->present_state;
+    row_copy_current(state, row, &pass->expiry, pass->horizon);
+    replayer->present = state->cells.count ? maintainer_apply(replayer->for_present, state, replayer->region) : &none;
+    if (replayer->present->faults.count)
+        wanted_note_faults(replayer->sink, replayer->present, row->key);
+    while (replayer->notes.count < replayer->present->rows.count)
+        *vector_add(&replayer->notes) = (struct present_row){0};
+    vector_each (notes, &replayer->notes) {
+        notes->hidden_to = INT64_MIN;
+        notes->lost_columns.count = 0;
+    }
+    if (replayer->arena.chunks)
+        arena_reset(&replayer->arena);
+}
+
+static bool replay_row(struct replayer *replayer, const struct row *row, struct error *error) {
+    struct pass *pass = replayer->sink.pass;
+    int64_t newest = INT64_MIN;
+    int64_t timestamp = INT64_MIN; /* as a scan of the table would give it */
+    bool uneven = pass->expiry.families.count;
+    vector_each (cell, &row->cells) {
+        newest = MAX(newest, cell->timestamp);
+        timestamp = cell->origin & ORIGIN_SUPERSEDED ? timestamp : MAX(timestamp, cell->timestamp);
+        uneven |= (cell->origin & ORIGIN_SUPERSEDED) || cell->tags.size;
+    }
+    pass->workers[replayer->sink.worker].data_rows++;
+    find_present_rows(replayer, row);
+
+    bool backdated = false;
+    /* The last state is the present one, unless cells have since expired or been compacted away. */
+    if (!retire_by_arrival(replayer, row, newest, &backdated, error) ||
+        (backdated && !retire_by_timestamp(replayer, row, newest, error)) ||
+        (uneven && !retire_state(replayer, row, newest, newest, error)))
+        return false;
+
+    for (size_t i = 0; i < replayer->present->rows.count; i++) {
+        const struct present_row *notes = &replayer->notes.items[i];
+        unsigned kind = WANTED_ROW | (notes->hidden_to >= timestamp ? WANTED_DOUBTFUL : 0);
+        if (!wanted_add(replayer->sink, kind, &replayer->present->rows.items[i], timestamp, notes->lost_columns.items,
+                        notes->lost_columns.count, error))
+            return false;
+    }
+    return true;
+}
+
+static void replayer_free(struct replayer *replayer) {
+    maintainer_worker_free(replayer->for_present);
+    maintainer_worker_free(replayer->for_past);
+    vector_free(&replayer->present_state.cells);
+    vector_free(&replayer->past_state.cells);
+    vector_each (notes, &replayer->notes)
+        vector_free(&notes->lost_columns);
+    vector_free(&replayer->notes);
+    timeline_free(&replayer->timeline);
+    arena_free(&replayer->arena);
+}
+
+static bool replay_piece(void *context, size_t task, unsigned worker, struct error *error) {
+    const struct replaying *replaying = context;
+    struct pass *pass = replaying->pass;
+    const struct table_piece *piece = &replaying->pieces.items[task];
+    struct wanted_sink sink = {pass, worker};
+    struct table_cursor *cursor = NULL;
+    if (!probe_piece(sink, &replaying->pieces, task, error) ||
+        !table_history_open(pass->data, piece, HISTORY_OF_TOUCHED_ROWS, &cursor, error))
+        return false;
+    struct replayer replayer = {
+        .sink = sink,
+        .has_immutable = replaying->has_immutable,
+        .region = table_region(pass->data, piece->region)->range,
+        .for_present = maintainer_worker_new(pass->maintainer),
+        .for_past = maintainer_worker_new(pass->maintainer),
+    };
+    struct row *row = NULL;
+    enum step step;
+    while ((step = table_cursor_next(cursor, &row, error)) == STEP_ITEM && replay_row(&replayer, row, error))
+        continue;
+    replayer_free(&replayer);
+    table_cursor_close(cursor);
+    progress_add(pass->resources, piece->size);
+    return step == STEP_END;
+}
+
+bool pass_replay(struct pass *pass, struct error *error) {
+    struct replaying replaying = {.pass = pass};
+    int64_t until = cluster_until(pass->cluster);
+    struct time_window window = {INT64_MAX, until ? until : INT64_MAX};
+    vector_each (member, &pass->members) {
+        window.since = MIN(window.since, member->job->window_start);
+        replaying.has_immutable |= member->job->index->immutable;
+    }
+    uint64_t cost = 0;
+    bool ok = table_prove_history(pass->data, window, &cost, error) && table_load_history(pass->data, error) &&
+              table_cut(pass->data, FAMILIES_DATA, &replaying.pieces, error);
+    progress_begin(pass->resources, "replaying", table_size(pass->data, FAMILIES_DATA));
+    ok = ok && parallel_for(pass->resources->threads, replaying.pieces.count, replay_piece, &replaying, error);
+    vector_free(&replaying.pieces);
+    return ok;
+}

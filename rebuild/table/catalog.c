@@ -1,0 +1,64 @@
+/* Reads the catalog out of SYSTEM.CATALOG, which is a table like any other, and out of the table descriptors. */
+#include "rebuild/table/model.h"
+#include "rebuild/table/visibility.h"
+
+static bool add_region(struct catalog *catalog, const struct table *table, size_t region, struct error *error) {
+    struct table_cursor *cursor = table_cursor_for_region(table, region, FAMILIES_DATA);
+    enum step step = table_cursor_seek(cursor, (struct bytes){0}, error) ? STEP_ITEM : STEP_FAILED;
+    struct row *row = NULL;
+    while (step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM) {
+        row_keep_newest(row);
+        if (row->cells.count && !catalog_add_row(catalog, row, error))
+            step = STEP_FAILED;
+    }
+    table_cursor_close(cursor);
+    return step == STEP_END;
+}
+
+static bool add_system_catalog(struct cluster *cluster, struct catalog *catalog, struct error *error) {
+    const char *name = NULL;
+    struct table *table = NULL;
+    if (!cluster_system_table_name(cluster, "CATALOG", &name, error) ||
+        !cluster_read_table(cluster, name, &table, error))
+        return false;
+    cluster->catalog_table = table ? name : NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && table && i < table->regions.count; i++)
+        ok = add_region(catalog, table, i, error);
+    if (table)
+        table_release_edits(table);
+    return ok;
+}
+
+static bool add_descriptors(struct layout *layout, struct catalog *catalog, struct error *error) {
+    const name_list *names = NULL;
+    if (!layout_table_names(layout, &names, error))
+        return false;
+    vector_each (name, names) {
+        const struct table_descriptor *descriptor = NULL;
+        bool ok = layout_descriptor(layout, *name, &descriptor, error) &&
+                  (!descriptor || catalog_add_descriptor(catalog, descriptor, error));
+        /* One table's damage is reported when that table is needed. */
+        if (!ok && error->status == STATUS_IO)
+            return false;
+    }
+    return true;
+}
+
+bool cluster_catalog(struct cluster *cluster, const struct catalog **catalog, struct error *error) {
+    if (!cluster->catalog) {
+        struct catalog *fresh = catalog_new();
+        if (!add_system_catalog(cluster, fresh, error) || !add_descriptors(cluster->layout, fresh, error)) {
+            catalog_free(fresh);
+            return false;
+        }
+        catalog_finish(fresh);
+        cluster->catalog = fresh;
+    }
+    *catalog = cluster->catalog;
+    return true;
+}
+
+const char *cluster_catalog_table(const struct cluster *cluster) {
+    return cluster->catalog_table;
+}

@@ -1,0 +1,204 @@
+/* Reads the WAL entries that a table's files lack, and sorts them by row. */
+#include "rebuild/table/edit_record.h"
+#include "rebuild/table/imports.h"
+
+#include <inttypes.h>
+
+enum { MEMORY_SHARE = 5 }; /* a run holds the edits of two tables at most, and its own sorter */
+
+/* A region whose entries are wanted. */
+struct feed {
+    struct bytes name;
+    const struct region *region; /* NULL for an ancestor */
+    uint64_t after;
+};
+
+struct loading {
+    struct table *table;
+    bool history;
+    VECTOR(struct feed) feeds; /* by name */
+    VECTOR(const struct log_span *) stretches;
+};
+
+/* One thread's way through one stretch. */
+struct reading {
+    const struct loading *loading;
+    const struct feed *feed; /* of the entry at hand */
+    unsigned worker;
+};
+
+enum cell_use { CELL_UNWANTED, CELL_CURRENT, CELL_SUPERSEDED };
+
+static int compare_feeds(const void *a, const void *b) {
+    return bytes_compare(((const struct feed *)a)->name, ((const struct feed *)b)->name);
+}
+
+static bool wants_entry(void *context, const struct wal_entry *entry) {
+    struct reading *reading = context;
+    if (!reading->feed || !bytes_equal(reading->feed->name, entry->region)) {
+        struct feed key = {.name = entry->region};
+        reading->feed =
+            bsearch(&key, reading->loading->feeds.items, reading->loading->feeds.count, sizeof key, compare_feeds);
+    }
+    return reading->feed && entry->sequence > reading->feed->after;
+}
+
+static enum cell_use use_of(const struct reading *reading, struct bytes family, uint64_t sequence) {
+    const struct table *table = reading->loading->table;
+    const struct region *region = reading->feed->region;
+    if (!table->stored)
+        return CELL_CURRENT;
+    if (!region)
+        return family_is_local_index(family) ? CELL_UNWANTED : CELL_SUPERSEDED;
+    const struct store *store = region_store(region, family);
+    if (!store) /* the family has been dropped */
+        return CELL_UNWANTED;
+    if (sequence > store->flushed)
+        return CELL_CURRENT;
+    return reading->loading->history && sequence > store->history_from ? CELL_SUPERSEDED : CELL_UNWANTED;
+}
+
+static bool refuse_lagging_family(const struct reading *reading, struct bytes family, struct error *error) {
+    const struct region *region = reading->feed->region;
+    return fail(error, STATUS_REFUSED,
+                "%s: family %.*s of region %s was not flushed with the others, and the WALs lack ids after %" PRIu64
+                "; supply every segment from WALs/, or flush the table and copy it again",
+                region->info.table, (int)family.size, (const char *)family.data, region->info.name, region->doubt_from);
+}
+
+/* Adds the entry's cells from `first` up to `end`, which share a row. */
+static bool add_row(const struct reading *reading, const struct wal_entry *entry, size_t first, size_t end,
+                    struct error *error) {
+    const struct table *table = reading->loading->table;
+    const struct wal_cell *cells = entry->cells.items;
+    size_t room = EDIT_HEADER_ROOM;
+    for (size_t i = first; i < end; i++)
+        room += edit_cell_room(&cells[i].cell);
+    uint8_t *to = sorter_begin(table->edits, reading->worker, 0, cells[first].row, room, error);
+    if (!to)
+        return false;
+    bool in_window = entry->write_time >= table->window.since && entry->write_time < table->window.until;
+    uint32_t rank = (uint32_t)MIN(first, ORIGIN_RANK_MASK / 2);
+    to = edit_store_header(to, entry->sequence, ORIGIN_EDIT | (in_window ? ORIGIN_IN_WINDOW : 0) | rank);
+
+    const struct cell *stored = NULL;
+    enum cell_use use = CELL_UNWANTED;
+    for (size_t i = first; i < end; i++) {
+        const struct cell *cell = &cells[i].cell;
+        if (i == first || !bytes_equal(cell->family, cells[i - 1].cell.family)) {
+            use = use_of(reading, cell->family, entry->sequence);
+            if (use == CELL_CURRENT && reading->feed->region && entry->sequence <= reading->feed->region->doubt_from)
+                return refuse_lagging_family(reading, cell->family, error);
+        }
+        if (use != CELL_UNWANTED) {
+            to = edit_store_cell(to, cell, stored, use == CELL_SUPERSEDED);
+            stored = cell;
+        }
+    }
+    if (stored)
+        sorter_end(table->edits, reading->worker, to);
+    return true;
+}
+
+static bool add_entry(const struct reading *reading, const struct wal_entry *entry, struct error *error) {
+    const struct wal_cell *cells = entry->cells.items;
+    for (size_t first = 0, end = 1; end <= entry->cells.count; end++) {
+        if (end < entry->cells.count && bytes_equal(cells[end].row, cells[first].row))
+            continue;
+        if (!add_row(reading, entry, first, end, error))
+            return false;
+        first = end;
+    }
+    return true;
+}
+
+static bool read_stretch(void *context, size_t task, unsigned worker, struct error *error) {
+    struct reading reading = {.loading = context, .worker = worker};
+    const struct log_span *stretch = reading.loading->stretches.items[task];
+    struct wal_reader *reader = NULL;
+    if (!wal_reader_open(stretch->location.source, stretch->location.path, stretch->span.from, stretch->span.to,
+                         wants_entry, &reading, &reader, error))
+        return false;
+    const struct wal_entry *entry = NULL;
+    enum step step;
+    while ((step = wal_reader_next(reader, &entry, error)) == STEP_ITEM && add_entry(&reading, entry, error))
+        continue;
+    wal_reader_close(reader);
+    progress_add(reading.loading->table->cluster->resources, stretch->span.edit_bytes);
+    return step == STEP_END;
+}
+
+static void add_feed(struct loading *loading, struct feed feed, const struct region_log *log) {
+    *vector_add(&loading->feeds) = feed;
+    vector_each (span, &log->spans) {
+        if (span->span.last_edit_sequence > feed.after)
+            *vector_add(&loading->stretches) = span;
+    }
+}
+
+static int compare_stretches(const void *a, const void *b) {
+    const struct log_span *first = *(const struct log_span *const *)a;
+    const struct log_span *second = *(const struct log_span *const *)b;
+    int order = COMPARE(first->recovered, second->recovered);
+    order = order ? order : COMPARE(first->span.chain, second->span.chain);
+    order = order ? order : COMPARE(first->span.segment, second->span.segment);
+    return order ? order : COMPARE(first->span.from, second->span.from);
+}
+
+static void choose_feeds(struct loading *loading) {
+    const struct table *table = loading->table;
+    vector_each (region, &table->regions) {
+        uint64_t after = region->stores.count ? UINT64_MAX : 0;
+        vector_each (store, &region->stores)
+            after = MIN(after, loading->history ? MIN(store->history_from, store->flushed) : store->flushed);
+        add_feed(loading, (struct feed){bytes_of(region->info.name), region, after}, &region->log);
+    }
+    vector_each (ancestor, &table->ancestors) {
+        if (loading->history || !table->stored)
+            add_feed(loading, (struct feed){bytes_of(ancestor->info.name), NULL, ancestor->from}, &ancestor->log);
+    }
+    vector_sort(&loading->feeds, compare_feeds);
+    vector_sort(&loading->stretches, compare_stretches);
+    size_t kept = 0;
+    vector_each (stretch, &loading->stretches) {
+        if (!kept || compare_stretches(stretch, &loading->stretches.items[kept - 1]))
+            loading->stretches.items[kept++] = *stretch;
+    }
+    loading->stretches.count = table->emptied == FAMILIES_ALL ? 0 : kept;
+}
+
+static bool load(struct table *table, bool history, struct error *error) {
+    if (table->fault) {
+        *error = *table->fault;
+        return false;
+    }
+    const struct resources *resources = table->cluster->resources;
+    struct loading loading = {.table = table, .history = history};
+    choose_feeds(&loading);
+    table_release_edits(table);
+    table->edits = sorter_new(1, resources->memory / MEMORY_SHARE, resources);
+    uint64_t total = 0;
+    vector_each (stretch, &loading.stretches)
+        total += (*stretch)->span.edit_bytes;
+    progress_begin(resources, "reading WALs", total);
+    bool ok = parallel_for(resources->threads, loading.stretches.count, read_stretch, &loading, error) &&
+              imports_add(table, error) && sorter_finish(table->edits, error);
+    if (!ok)
+        table_release_edits(table);
+    vector_free(&loading.feeds);
+    vector_free(&loading.stretches);
+    return ok;
+}
+
+bool table_load_edits(struct table *table, struct error *error) {
+    return table->edits || load(table, false, error);
+}
+
+bool table_load_history(struct table *table, struct error *error) {
+    return load(table, true, error);
+}
+
+void table_release_edits(struct table *table) {
+    sorter_free(table->edits);
+    table->edits = NULL;
+}

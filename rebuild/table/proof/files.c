@@ -1,0 +1,144 @@
+#include "rebuild/table/proof/files.h"
+
+#include "formats/base/clock.h"
+#include "rebuild/table/stores.h"
+
+/* A file that some marker names. */
+struct named_file {
+    const char *name;
+    const struct wal_marker *first; /* the oldest marker that names it */
+    bool held;                      /* its cells are in the inputs */
+};
+
+struct inventory {
+    const struct region *region;
+    const struct store *store;
+    VECTOR(struct named_file) files; /* by name */
+};
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const struct named_file *)a)->name, ((const struct named_file *)b)->name);
+}
+
+static int compare_names_then_age(const void *a, const void *b) {
+    int order = compare_names(a, b);
+    return order ? order : COMPARE(((const struct named_file *)a)->first, ((const struct named_file *)b)->first);
+}
+
+static struct named_file *find(const struct inventory *inventory, const char *name) {
+    struct named_file key = {.name = name};
+    return inventory->files.count
+               ? bsearch(&key, inventory->files.items, inventory->files.count, sizeof key, compare_names)
+               : NULL;
+}
+
+static void list_named_files(struct inventory *inventory) {
+    vector_each (marker, &inventory->region->log.markers) {
+        bool adds = marker->kind != MARKER_FLUSH_START && marker->kind != MARKER_FLUSH_ABORT;
+        for (size_t i = 0; adds && i < marker->files.count; i++) {
+            if (bytes_equal(marker->files.items[i].family, inventory->store->family))
+                *vector_add(&inventory->files) = (struct named_file){marker->files.items[i].name, marker, false};
+        }
+    }
+    vector_sort(&inventory->files, compare_names_then_age);
+    size_t kept = 0;
+    vector_each (file, &inventory->files) {
+        if (!kept || strcmp(file->name, inventory->files.items[kept - 1].name) != 0)
+            inventory->files.items[kept++] = *file;
+    }
+    inventory->files.count = kept;
+}
+
+static void hold(const struct inventory *inventory, const char *name) {
+    struct named_file *file = find(inventory, name);
+    if (file)
+        file->held = true;
+}
+
+static void hold_what_is_there(const struct inventory *inventory) {
+    int64_t unannounced = INT64_MIN;
+    vector_each (file, &inventory->store->files) {
+        const struct hfile_facts *facts = hfile_facts(file->hfile);
+        hold(inventory, file->stored.entry_name);
+        vector_each (name, &facts->replaced)
+            hold(inventory, *name);
+        /* A file that no marker names may be from a compaction later than the WALs, whose inputs HBase 1.x does not
+         * record, or which replaced an unseen one's output. */
+        if (!file->foreign && !file->bulk_loaded && !find(inventory, file->stored.entry_name))
+            unannounced = MAX(unannounced, facts->create_time ? facts->create_time : INT64_MAX);
+    }
+    vector_each (file, &inventory->files) {
+        bool unflushed =
+            file->first->kind == MARKER_FLUSH_COMMIT && file->first->named_sequence > inventory->store->flushed;
+        file->held = file->held || unflushed || file->first->write_time <= unannounced;
+    }
+}
+
+/* A compaction's inputs and outputs hold the same cells, so either side stands for the other. */
+static void hold_other_side(const struct inventory *inventory, const struct wal_marker *marker, bool from_inputs) {
+    if (marker->kind != MARKER_COMPACTION)
+        return;
+    vector_each (named, &marker->files) {
+        const struct named_file *file =
+            bytes_equal(named->family, inventory->store->family) ? find(inventory, named->name) : NULL;
+        if (!file || (named->removed == from_inputs && !file->held))
+            return;
+    }
+    vector_each (named, &marker->files)
+        hold(inventory, named->name);
+}
+
+static bool check_store(struct inventory *inventory, struct error *error) {
+    list_named_files(inventory);
+    hold_what_is_there(inventory);
+    const struct region *region = inventory->region;
+    for (size_t i = region->log.markers.count; i--;)
+        hold_other_side(inventory, &region->log.markers.items[i], false);
+    vector_each (marker, &region->log.markers)
+        hold_other_side(inventory, marker, true);
+    vector_each (file, &inventory->files) {
+        if (!file->held)
+            return fail(error, STATUS_REFUSED,
+                        "%s: the file %.*s/%s of region %s, which the WALs name at %s, is not among the sources; copy "
+                        "the table's folder again",
+                        region->info.table, (int)inventory->store->family.size,
+                        (const char *)inventory->store->family.data, file->name, region->info.name,
+                        show_time(file->first->write_time).text);
+    }
+    return true;
+}
+
+bool files_check_present(const struct region *region, struct error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < region->stores.count; i++) {
+        struct inventory inventory = {.region = region, .store = &region->stores.items[i]};
+        ok = check_store(&inventory, error);
+        vector_free(&inventory.files);
+    }
+    return ok;
+}
+
+static bool has_loaded_file(const struct region *region, const struct marker_file *named) {
+    const struct store *store = region_store(region, named->family);
+    for (size_t i = 0; store && i < store->files.count; i++) {
+        if (!strcmp(store->files.items[i].stored.file_name, named->name))
+            return true;
+    }
+    return false;
+}
+
+bool files_check_loads(const struct region *region, const struct region_log *log, uint64_t after, struct error *error) {
+    vector_each (marker, &log->markers) {
+        for (size_t i = 0; marker->kind == MARKER_BULK_LOAD && marker->sequence > after && i < marker->files.count;
+             i++) {
+            const struct marker_file *named = &marker->files.items[i];
+            /* The marker follows the id that the load was given. */
+            if (marker->named_sequence > after && !has_loaded_file(region, named))
+                return fail(error, STATUS_REFUSED,
+                            "%s: the file %s, bulk-loaded at %s, is not among the files of region %s, and its cells "
+                            "are in no WAL",
+                            region->info.table, named->name, show_time(marker->write_time).text, region->info.name);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,164 @@
+#include "rebuild/table/stores.h"
+
+/* The loader puts the id that it assigned into the file's name. */
+static bool sequence_in_name(const char *name, uint64_t *sequence) {
+    static const char label[] = "SeqId_";
+    const char *last = NULL;
+    for (const char *at = name; (at = strstr(at, label)); at++)
+        last = at;
+    if (last)
+        *sequence = strtoull(last + strlen(label), NULL, 10);
+    return last != NULL;
+}
+
+/* HBase's order of files, which decides between equal keys without sequence ids. */
+static int compare_files(const void *a, const void *b) {
+    const struct store_file *first = a;
+    const struct store_file *second = b;
+    const struct hfile_facts *first_facts = hfile_facts(first->hfile);
+    const struct hfile_facts *second_facts = hfile_facts(second->hfile);
+    int order = COMPARE(first->sequence + (first->stored.half == HALF_TOP),
+                        second->sequence + (second->stored.half == HALF_TOP));
+    order = order ? order : COMPARE(second_facts->size, first_facts->size);
+    order = order ? order : COMPARE(first_facts->bulk_load_time, second_facts->bulk_load_time);
+    return order ? order : strcmp(first->stored.entry_name, second->stored.entry_name);
+}
+
+static bool open_file(const struct region *region, struct store *store, const struct stored_file *stored,
+                      struct error *error) {
+    if (!stored->location.source)
+        return fail(error, STATUS_REFUSED,
+                    "%s: region %s needs the file %s of region %s, which is in neither data/ nor archive/; copy both",
+                    region->info.table, region->info.name, stored->file_name, stored->origin);
+    struct store_file file = {.stored = *stored, .foreign = strcmp(stored->origin, region->info.name) != 0};
+    if (!hfile_open(stored->location.source, stored->location.path, &file.hfile, error))
+        return false;
+    file.sequence = hfile_facts(file.hfile)->max_sequence;
+    file.bulk_loaded = sequence_in_name(stored->file_name, &file.sequence);
+    file.imported = file.foreign && family_is_local_index(store->family);
+    /* Neither kind of file says anything about the edits below its id. */
+    if (!file.bulk_loaded && !stored->recovered)
+        store->flushed = MAX(store->flushed, file.sequence);
+    *vector_add(&store->files) = file;
+    return true;
+}
+
+bool stores_open_region(const struct table_descriptor *descriptor, struct region *region, struct error *error) {
+    vector_each (family, &descriptor->families) {
+        struct store *store = vector_add(&region->stores);
+        *store = (struct store){.family = family->name, .has_mobs = settings_flag(family->settings, "IS_MOB", false)};
+        vector_each (stored, &region->stored->families) {
+            for (size_t i = 0; bytes_equal(stored->name, family->name) && i < stored->files.count; i++) {
+                if (!open_file(region, store, &stored->files.items[i], error))
+                    return false;
+            }
+        }
+        vector_sort(&store->files, compare_files);
+    }
+    return true;
+}
+
+static bool open_task(void *context, size_t task, unsigned worker, struct error *error) {
+    (void)worker;
+    struct table *table = context;
+    return stores_open_region(table->stored->descriptor, &table->regions.items[task], error);
+}
+
+bool stores_open(struct table *table, struct error *error) {
+    enum { REGIONS_PER_THREAD = 8 };
+    size_t threads = MIN(table->cluster->resources->threads, table->regions.count / REGIONS_PER_THREAD + 1);
+    return !table->stored || parallel_for((unsigned)threads, table->regions.count, open_task, table, error);
+}
+
+void stores_close(struct region *region) {
+    vector_each (store, &region->stores) {
+        vector_each (file, &store->files)
+            hfile_close(file->hfile);
+        vector_free(&store->files);
+    }
+    vector_free(&region->stores);
+}
+
+const struct store_file *store_find_file(const struct store *store, const char *name) {
+    vector_each (file, &store->files) {
+        if (!strcmp(file->stored.entry_name, name))
+            return file;
+    }
+    return NULL;
+}
+
+static void add_finished_inputs(const struct store *store, const struct wal_marker *compaction, name_list *inputs) {
+    size_t before = inputs->count;
+    vector_each (named, &compaction->files) {
+        if (!bytes_equal(named->family, store->family) || (!named->removed && !store_find_file(store, named->name))) {
+            inputs->count = before;
+            return;
+        }
+        if (named->removed)
+            *vector_add(inputs) = named->name;
+    }
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void drop_compacted(const struct region *region, struct store *store) {
+    name_list inputs = {0};
+    vector_each (file, &store->files) {
+        vector_each (name, &hfile_facts(file->hfile)->replaced)
+            *vector_add(&inputs) = *name;
+    }
+    vector_each (marker, &region->log.markers) {
+        if (marker->kind == MARKER_COMPACTION)
+            add_finished_inputs(store, marker, &inputs);
+    }
+    vector_sort(&inputs, compare_names);
+    /* The names belong to the files, so those are closed only after every search. */
+    VECTOR(struct hfile *) dropped = {0};
+    size_t kept = 0;
+    vector_each (file, &store->files) {
+        if (inputs.count &&
+            bsearch(&file->stored.entry_name, inputs.items, inputs.count, sizeof *inputs.items, compare_names))
+            *vector_add(&dropped) = file->hfile;
+        else
+            store->files.items[kept++] = *file;
+    }
+    store->files.count = kept;
+    vector_each (file, &dropped)
+        hfile_close(*file);
+    vector_free(&dropped);
+    vector_free(&inputs);
+}
+
+void stores_drop_compacted(struct region *region) {
+    vector_each (store, &region->stores)
+        drop_compacted(region, store);
+}
+
+uint64_t region_flushed(const struct region *region) {
+    uint64_t highest = 0;
+    vector_each (store, &region->stores) {
+        highest = MAX(highest, store->flushed);
+        vector_each (file, &store->files)
+            highest = file->stored.recovered ? highest : MAX(highest, file->sequence);
+    }
+    return highest;
+}
+
+int64_t region_time_after(const struct region *region, uint64_t sequence) {
+    int64_t time = region->info.id;
+    vector_each (store, &region->stores) {
+        vector_each (file, &store->files) {
+            /* A compaction renews the creation time, and clients may choose timestamps, so take the earlier. */
+            const struct hfile_facts *facts = hfile_facts(file->hfile);
+            if (file->sequence <= sequence && facts->cell_count && facts->max_timestamp != INT64_MAX)
+                time = MAX(time, MIN(facts->max_timestamp, facts->create_time ? facts->create_time : INT64_MAX));
+        }
+    }
+    vector_each (marker, &region->log.markers) {
+        if (marker->kind == MARKER_FLUSH_START && marker->named_sequence && marker->named_sequence <= sequence)
+            time = MAX(time, marker->write_time);
+    }
+    return time;
+}
