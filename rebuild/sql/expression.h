@@ -26,11 +26,21 @@ struct sql_column {
     const char *default_text; /* the data column's COLUMN_DEF, or NULL */
 };
 
+#define SQL_RELEASE(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+
+/* The cluster, where that changes results. A zeroed one is the newest Phoenix. The catalog may allow a range of
+ * releases; a row on which its two ends disagree is a fault. */
+struct sql_dialect {
+    int oldest, newest;
+    bool servers_in_utc; /* before 5.1.3, YEAR and its like use the time zone of the region server */
+};
+
 /* `find` gets names as they are stored, and a NULL `family` for an unqualified one. It returns false if there is no
  * such column. It is called only for columns that the text uses, and only during compilation. */
 struct sql_resolver {
     bool (*find)(void *context, const char *family, const char *name, struct sql_column *column);
     void *context;
+    struct sql_dialect dialect;
 };
 
 /* Phoenix evaluates the same text differently in each place, above all where a cell is missing. */
@@ -45,6 +55,7 @@ enum sql_use {
 struct sql_input {
     struct bytes bytes; /* empty for NULL */
     bool present;       /* false: no cell, an absent element, or a key that ends before this column */
+    bool no_cell;       /* for SQL_IN_SINGLE_CELL: it is absent because the family's whole cell is */
 };
 
 struct sql_expression;

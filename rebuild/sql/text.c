@@ -1,0 +1,150 @@
+#include "rebuild/sql/text.h"
+
+#include "rebuild/sql/workspace.h"
+
+#include <unicase.h>
+#include <unictype.h>
+#include <unistr.h>
+
+enum { CAPITAL_SIGMA = 0x3A3 };
+
+struct bytes sql_trim_start(struct bytes text, bool descending) {
+    uint8_t space = descending ? (uint8_t) ~' ' : ' ';
+    while (text.size && text.data[0] == space)
+        text = bytes_after(text, 1);
+    return text;
+}
+
+struct bytes sql_trim_end(struct bytes text, bool descending) {
+    uint8_t space = descending ? (uint8_t) ~' ' : ' ';
+    while (text.size && text.data[text.size - 1] == space)
+        text.size--;
+    return text;
+}
+
+bool sql_is_ascii(struct bytes text) {
+    uint8_t all = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all |= text.data[i];
+    return all < 0x80;
+}
+
+size_t sql_utf16_length(struct bytes text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.size; i++)
+        length += (size_t)((text.data[i] & 0xC0) != 0x80) + (text.data[i] >= 0xF0);
+    return length;
+}
+
+static bool check_utf8(struct evaluation *run, struct bytes text) {
+    return !text.size || !u8_check(text.data, text.size) || sql_fault(run, "a text value is not UTF-8");
+}
+
+bool sql_decode_text(const struct node *node, struct evaluation *run, struct bytes *value) {
+    *value = sql_ascending(node, run, *value);
+    return check_utf8(run, *value);
+}
+
+/* Letters that gained a partner after Unicode 6.2, which Java 8 follows. The servers' Java is not in the inputs. */
+static bool depends_on_java(ucs4_t letter, ucs4_t partner) {
+    static const struct {
+        ucs4_t first, last;
+    } added[] = {
+        {0x37F, 0x37F},   {0x528, 0x52F},   {0x13F5, 0x13FD}, {0x1C80, 0x1CBF}, {0x2C2F, 0x2C2F},
+        {0xA698, 0xA69B}, {0xA796, 0xA79F}, {0xA7AB, 0xA7F6}, {0xAB70, 0xABBF}, {0x104B0, 0x10FFFF},
+    };
+    for (size_t i = 0; i < COUNT_OF(added); i++)
+        if ((letter >= added[i].first && letter <= added[i].last) ||
+            (partner >= added[i].first && partner <= added[i].last))
+            return true;
+    return false;
+}
+
+static bool is_word_letter(ucs4_t character) {
+    bool kana_or_kanji = character >= 0x3005 && character <= 0x9FA5;
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_L | UC_CATEGORY_MASK_Mc) && !kana_or_kanji;
+}
+
+static bool is_digit(ucs4_t character) {
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_N);
+}
+
+/* May this stand between the other two inside one word of java.text.BreakIterator? */
+static bool joins(ucs4_t before, ucs4_t character, ucs4_t after) {
+    bool anywhere = character == '"' || character == '\'' || character == '.';
+    if (is_digit(before) && is_digit(after))
+        return anywhere || character == ',';
+    return is_word_letter(before) && is_word_letter(after) &&
+           (anywhere || uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Pd | UC_CATEGORY_MASK_Pc));
+}
+
+/* The next character in that direction that is no mark, or 0 at the text's end. */
+static ucs4_t step(struct bytes text, size_t *at, bool forward) {
+    ucs4_t character = 0;
+    do {
+        if (*at == (forward ? text.size : 0))
+            return 0;
+        if (forward)
+            *at += (size_t)u8_mbtouc(&character, text.data + *at, text.size - *at);
+        else
+            *at = (size_t)(u8_prev(&character, text.data + *at, text.data) - text.data);
+    } while (
+        uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Mn | UC_CATEGORY_MASK_Me | UC_CATEGORY_MASK_Cf));
+    return character;
+}
+
+/* Java looks for the cased letters around a sigma in its whole word, where Unicode looks only at its neighbours. */
+static bool word_has_cased(struct bytes text, size_t at, bool forward) {
+    for (ucs4_t previous = CAPITAL_SIGMA;;) {
+        ucs4_t character = step(text, &at, forward);
+        if (!is_word_letter(character) && !is_digit(character)) {
+            ucs4_t next = step(text, &at, forward);
+            if (!joins(previous, character, next))
+                return false;
+            character = next;
+        }
+        if (uc_is_general_category_withtable(character, UC_CATEGORY_MASK_LC))
+            return true;
+        previous = character;
+    }
+}
+
+static uint8_t change_ascii(uint8_t byte, bool upper) {
+    return (uint8_t)(byte - (upper ? 'a' : 'A')) < 26 ? byte ^ 0x20 : byte;
+}
+
+static bool add_changed(struct buffer *out, struct bytes text, size_t at, bool upper) {
+    ucs4_t letter, partner;
+    size_t size = (size_t)u8_mbtouc(&letter, text.data + at, text.size - at);
+    if (letter == CAPITAL_SIGMA && !upper) {
+        bool final = word_has_cased(text, at, false) && !word_has_cased(text, at + size, true);
+        buffer_add(out, final ? BYTES("ς") : BYTES("σ"));
+        return true;
+    }
+    size_t room = 32; /* at most three characters, so the library has no reason to allocate */
+    const uint8_t *changed =
+        (upper ? u8_toupper : u8_tolower)(text.data + at, size, NULL, NULL, buffer_room(out, room), &room);
+    u8_mbtouc(&partner, changed, room);
+    out->size += room;
+    return partner == letter || !depends_on_java(letter, partner);
+}
+
+bool sql_change_case(struct evaluation *run, struct bytes *value, bool upper) {
+    struct bytes text = *value;
+    if (sql_is_ascii(text)) {
+        uint8_t *to = sql_result(run, value, text.size);
+        for (size_t i = 0; i < text.size; i++)
+            to[i] = change_ascii(text.data[i], upper);
+        return true;
+    }
+    if (!check_utf8(run, text))
+        return false;
+    struct buffer *out = sql_start_text(run);
+    for (size_t at = 0; at < text.size; at += sql_character_size(text.data[at])) {
+        if (text.data[at] < 0x80)
+            buffer_add_byte(out, change_ascii(text.data[at], upper));
+        else if (!add_changed(out, text, at, upper))
+            return sql_fault(run, "the case of a letter depends on the Java release that the servers run");
+    }
+    return sql_give_text(run, value);
+}
