@@ -3,7 +3,7 @@
 #include "wal/name.h"
 
 struct named_file {
-    struct location location;
+    struct wal_copy copy;
     struct wal_name name;
     size_t number;
 };
@@ -24,10 +24,6 @@ static int compare_files(const void *left, const void *right) {
     return order ? order : COMPARE(a->number, b->number);
 }
 
-static bool is_abandoned(const char *path) {
-    return bytes_start_with(bytes_of(path), BYTES("corrupt/")) || strstr(path, "/corrupt/");
-}
-
 static void add_file(const struct named_file *file, const struct named_file *previous, struct wal_survey *survey,
                      wal_parts *parts) {
     const struct wal_name *name = &file->name;
@@ -40,20 +36,19 @@ static void add_file(const struct named_file *file, const struct named_file *pre
     struct wal_chain *chain = vector_last(&survey->chains);
     chain->end_time = name->create_time;
     if (!same_chain || previous->name.create_time != name->create_time) {
-        *vector_add(&chain->segments) =
-            (struct wal_segment){.location = file->location, .name = name->segment, .create_time = name->create_time};
+        *vector_add(&chain->segments) = (struct wal_segment){
+            .location = file->copy.location, .name = name->segment, .create_time = name->create_time};
         *vector_add(parts) = (struct wal_part){0};
     }
-    vector_last(&chain->segments)->abandoned |= is_abandoned(file->location.path);
-    *vector_add(&vector_last(parts)->copies) = file->location;
+    vector_last(&chain->segments)->abandoned |= wal_path_is_under(file->copy.location.path, "corrupt");
+    *vector_add(&vector_last(parts)->copies) = file->copy;
 }
 
-void wal_chains_build(const location_list *files, struct wal_survey *survey, wal_parts *parts, struct arena *arena) {
+void wal_chains_build(const wal_copies *files, struct wal_survey *survey, wal_parts *parts, struct arena *arena) {
     VECTOR(struct named_file) named = {0};
-    for (size_t i = 0; i < files->count; i++) {
-        struct location location = {files->items[i].source, arena_text(arena, bytes_of(files->items[i].path))};
-        *vector_add(&named) = (struct named_file){location, wal_name_parse(location.path, arena), i};
-    }
+    for (size_t i = 0; i < files->count; i++)
+        *vector_add(&named) =
+            (struct named_file){files->items[i], wal_name_parse(files->items[i].location.path, arena), i};
     vector_sort(&named, compare_files);
     for (size_t i = 0; i < named.count; i++)
         add_file(&named.items[i], i ? &named.items[i - 1] : NULL, survey, parts);

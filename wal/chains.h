@@ -6,4 +6,4 @@
 typedef VECTOR(struct wal_part) wal_parts;
 
 /* Fills in the survey's chains, and appends a part for each segment, in the same order. */
-void wal_chains_build(const location_list *files, struct wal_survey *survey, wal_parts *parts, struct arena *arena);
+void wal_chains_build(const wal_copies *files, struct wal_survey *survey, wal_parts *parts, struct arena *arena);

@@ -17,7 +17,7 @@ enum { ITEM_OVERHEAD = 1 + VARINT_MAX_SIZE };
 
 void wal_dictionaries_start(struct wal_decoder *decoder) {
     /* HBase too tells recovered edits by their path alone. */
-    size_t names = strstr(source_file_name(decoder->window.file), "recovered.edits") ? 1 : INT16_MAX;
+    size_t names = strstr(source_file_name(decoder->window.input.file), "recovered.edits") ? 1 : INT16_MAX;
     struct wal_dictionary *dictionaries = decoder->dictionaries;
     dictionaries[DICTIONARY_REGION].capacity = dictionaries[DICTIONARY_TABLE].capacity = names;
     dictionaries[DICTIONARY_ROW].capacity = dictionaries[DICTIONARY_TAG].capacity = INT16_MAX;

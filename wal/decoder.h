@@ -30,6 +30,7 @@ enum {
 
 /* A cell's key holds a u16 row length, a u8 family length, an i64 timestamp and a u8 type beside its strings. */
 enum { CELL_KEY_OVERHEAD = 12, FAMILY_MAX_SIZE = 127, TAGS_MAX_SIZE = UINT16_MAX };
+#define MARKER_FAMILY BYTES("METAFAMILY")
 #define INDEX_RECORD_LENGTH UINT32_MAX
 
 struct wal_decoder {
@@ -68,7 +69,7 @@ static inline void wal_entry_clear(struct wal_entry *entry) {
 /* Counts a cell, and returns its place in the entry if it is to be listed. */
 static inline struct wal_cell *wal_entry_admit(struct wal_entry *entry, enum wal_depth depth, struct bytes family,
                                                int64_t timestamp) {
-    if (__builtin_expect(bytes_equal(family, BYTES("METAFAMILY")), 0))
+    if (__builtin_expect(family.size == MARKER_FAMILY.size, 0) && bytes_equal(family, MARKER_FAMILY))
         return vector_add(&entry->markers);
     entry->cell_count++;
     entry->max_timestamp = MAX(entry->max_timestamp, timestamp);

@@ -65,7 +65,7 @@ enum decoded wal_header_read(struct wal_window *window, struct wal_format *forma
         return DECODE_FAILED;
     struct scanner scanner = scanner_of(wal_window_bytes(window));
     if (!parse(&scanner, format, error)) {
-        error_prefix(error, "%s", source_file_name(window->file));
+        error_prefix(error, "%s", source_file_name(window->input.file));
         return DECODE_FAILED;
     }
     if (scanner.failed)

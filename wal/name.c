@@ -61,3 +61,10 @@ struct wal_name wal_name_parse(const char *path, struct arena *arena) {
     }
     return name;
 }
+
+bool wal_path_is_under(const char *path, const char *folder) {
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
+        if (bytes_equal((struct bytes){(const uint8_t *)path, (size_t)(slash - path)}, bytes_of(folder)))
+            return true;
+    return false;
+}

@@ -17,3 +17,5 @@ struct wal_name {
 };
 
 struct wal_name wal_name_parse(const char *path, struct arena *arena);
+/* Whether one of the path's folders has this name. */
+bool wal_path_is_under(const char *path, const char *folder);

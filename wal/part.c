@@ -1,20 +1,39 @@
 #include "wal/part.h"
 
-static bool open_longest(struct wal_part *part, struct error *error) {
+/* An archived copy is described by its record, and so need not be expanded. Other copies win a tie. */
+static bool open_longest(struct wal_part *part, bool thorough, struct arena *arena, struct error *error) {
     struct wal_segment *segment = part->segment;
-    vector_each (copy, &part->copies) {
-        struct source_file *file;
-        if (!source_file_open(copy->source, copy->path, &file, error))
-            return false;
-        if (part->file && source_file_size(file) <= segment->size) {
-            source_file_close(file);
-            continue;
+    struct wal_record best = {0};
+    struct location archived = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < part->copies.count; i++) {
+        const struct wal_copy *copy = &part->copies.items[i];
+        struct wal_record record;
+        ok = wal_record_read(copy, arena, &record, error);
+        segment->abandoned |= record.abandoned;
+        if (ok && (thorough || !record.stretches.count)) {
+            ok = wal_copy_open_if_longer(copy->location, &part->file, &segment->location, error);
+        } else if (ok && (!archived.source || record.size > best.size)) {
+            struct wal_record shorter = best;
+            best = record;
+            record = shorter;
+            archived = copy->location;
         }
-        source_file_close(part->file);
-        part->file = file;
-        segment->location = *copy;
-        segment->size = source_file_size(file);
+        wal_stretches_free(&record.stretches);
     }
+    segment->size = part->file ? source_file_size(part->file) : 0;
+    if (!ok || !archived.source || (part->file && segment->size >= best.size)) {
+        wal_stretches_free(&best.stretches);
+        return ok;
+    }
+    source_file_close(part->file);
+    part->file = NULL;
+    segment->location = archived;
+    segment->size = best.size;
+    for (; best.stretches.count; best.stretches.count--)
+        *vector_add(&part->stretches) = *vector_last(&best.stretches);
+    vector_free(&best.stretches);
+    part->skimmed = part->stretches.count;
     return true;
 }
 
@@ -29,10 +48,10 @@ bool wal_part_tolerate(struct wal_part *part, const struct wal_survey *survey, s
 }
 
 bool wal_part_open(struct wal_part *part, const struct wal_survey *survey, struct arena *arena, struct error *error) {
-    bool ok = open_longest(part, error);
-    if (ok && part->segment->size > survey->stretch_size) {
+    bool ok = open_longest(part, survey->thorough, arena, error);
+    if (ok && part->file && part->segment->size > survey->stretch_size) {
         struct wal_reader *reader = NULL;
-        ok = wal_reader_borrow(part->file, 0, 0, &reader, error);
+        ok = wal_reader_borrow((struct wal_input){.file = part->file}, 0, 0, &reader, error);
         part->divisible = ok && !wal_reader_format(reader)->compressed;
         wal_reader_close(reader);
     }
@@ -64,7 +83,7 @@ static bool join_seams(struct wal_part *part, size_t count, uint64_t boundary, b
             continue;
         }
         if (!stretch->sound || stretch->start != boundary)
-            ok = wal_stretch_skim(stretch, part->file, boundary, thorough, arena, error);
+            ok = wal_stretch_skim(stretch, (struct wal_input){.file = part->file}, boundary, thorough, arena, error);
         boundary = stretch->end;
         ending = stretch->ending;
     }
@@ -121,8 +140,6 @@ bool wal_part_confirm(struct wal_part *part, const struct wal_survey *survey, st
 
 void wal_part_free(struct wal_part *part) {
     source_file_close(part->file);
-    vector_each (stretch, &part->stretches)
-        wal_stretch_clear(stretch);
-    vector_free(&part->stretches);
+    wal_stretches_free(&part->stretches);
     vector_free(&part->copies);
 }

@@ -5,11 +5,11 @@
  * only serves to confirm the next, and counts from the following step on. */
 #pragma once
 
-#include "wal/stretch.h"
+#include "wal/archive/record.h"
 
 struct wal_part {
     struct wal_segment *segment;
-    location_list copies;
+    wal_copies copies;
     struct source_file *file; /* the longest copy, from wal_part_open until all of it is confirmed */
     bool divisible;
     wal_stretches stretches; /* newest first */

@@ -13,7 +13,8 @@ static inline bool lengths_agree(uint64_t length, const uint8_t *cell) {
 }
 
 /* Returns what is wrong with the cell, or NULL. */
-static inline const char *take_cell(struct wal_entry *entry, enum wal_depth depth, struct bytes stored) {
+static inline __attribute__((always_inline)) const char *take_cell(struct wal_entry *entry, enum wal_depth depth,
+                                                                   struct bytes stored) {
     if (stored.size < 8 || !lengths_agree(stored.size, stored.data))
         return "a cell's lengths disagree";
     size_t key_size = load_be32(stored.data);
@@ -31,7 +32,7 @@ static inline const char *take_cell(struct wal_entry *entry, enum wal_depth dept
     if (!cell_type_is_valid(type))
         return "a cell's type is unknown";
     struct bytes tags = bytes_after(stored, 8 + key_size + value.size);
-    if (tags.size) {
+    if (__builtin_expect(tags.size > 0, 0)) {
         tags = bytes_after(tags, 2);
         if (load_be16(tags.data - 2) != tags.size || !wal_tags_are_valid(tags))
             return "a cell's tags do not fill their space";
@@ -60,8 +61,8 @@ static inline bool pass_index_record(struct scanner *scanner) {
     return true;
 }
 
-static inline enum decoded decode_at_hand(struct wal_decoder *decoder, uint64_t count, enum wal_depth depth,
-                                          struct error *error) {
+static inline __attribute__((always_inline)) enum decoded decode_at_hand(struct wal_decoder *decoder, uint64_t count,
+                                                                         enum wal_depth depth, struct error *error) {
     struct scanner scanner = scanner_of(wal_window_bytes(&decoder->window));
     wal_entry_clear(&decoder->entry);
     for (; count; count--) {
@@ -95,7 +96,9 @@ static inline enum decoded decode_at_hand(struct wal_decoder *decoder, uint64_t 
 
 enum decoded wal_decode_plain(struct wal_decoder *decoder, uint64_t count, enum wal_depth depth, struct error *error) {
     for (;;) {
-        enum decoded result = decode_at_hand(decoder, count, depth, error);
+        /* A skim, which lists nothing, gets a loop of its own from the compiler. */
+        enum decoded result = depth == DEPTH_SKIM ? decode_at_hand(decoder, count, DEPTH_SKIM, error)
+                                                  : decode_at_hand(decoder, count, depth, error);
         if (result != DECODE_SHORT || wal_window_reaches_end(&decoder->window))
             return result;
         /* Filling moves the bytes, so the entry is decoded afresh. */

@@ -6,11 +6,11 @@
 
 #include <inttypes.h>
 
+/* Most entries cost a look-up, and uthash's own function is slow on 32 bytes. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 #define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
-#define uthash_fatal(message) memory_exhausted()
-#include <uthash.h>
+#include "formats/base/hash.h"
 
 enum {
     /* Before HBASE-17471, concurrent writes could be logged out of order, but by no more than were in flight. */
@@ -161,7 +161,7 @@ static enum step find_key(struct wal_window *window, uint64_t limit, int64_t ear
 /* The file ends inside an entry or its header. That is how a crash leaves it, but also how a damaged length looks. */
 static bool accept_torn_end(struct wal_reader *reader, struct error *error) {
     struct wal_window *window = &reader->decoder.window;
-    const char *name = source_file_name(window->file);
+    const char *name = source_file_name(window->input.file);
     if (window->closed)
         return fail(error, STATUS_DAMAGED,
                     "%s: damaged at offset %" PRIu64 ": what starts there is cut short, yet the "
@@ -217,11 +217,11 @@ static bool start(struct wal_reader *reader, struct error *error) {
     return true;
 }
 
-bool wal_reader_borrow(struct source_file *file, uint64_t from, uint64_t to, struct wal_reader **reader,
+bool wal_reader_borrow(struct wal_input input, uint64_t from, uint64_t to, struct wal_reader **reader,
                        struct error *error) {
     struct wal_reader *opened = memory_new(struct wal_reader);
     opened->decoder.window =
-        (struct wal_window){.file = file, .end = source_file_size(file), .expected_end = from ? 0 : to};
+        (struct wal_window){.input = input, .end = source_file_size(input.file), .expected_end = from ? 0 : to};
     opened->from = from;
     opened->to = to;
     opened->depth = DEPTH_READ;
@@ -242,13 +242,12 @@ bool wal_reader_open(struct source *source, const char *path, uint64_t from, uin
     bool ok = to == UINT64_MAX || to <= size ||
               fail(error, STATUS_IO, "%s: ends at offset %" PRIu64 ", so it shrank while being read",
                    source_file_name(file), size);
-    if (!ok || !wal_reader_borrow(file, from, to, reader, error)) {
+    if (!ok || !wal_reader_borrow((struct wal_input){.file = file}, from, to, reader, error)) {
         source_file_close(file);
         return false;
     }
     (*reader)->owns_file = true;
-    (*reader)->filter = filter;
-    (*reader)->context = context;
+    wal_reader_filter(*reader, filter, context);
     return true;
 }
 
@@ -261,7 +260,7 @@ void wal_reader_close(struct wal_reader *reader) {
     if (decoder->compressor)
         compressor_free(decoder->compressor);
     if (reader->owns_file)
-        source_file_close(decoder->window.file);
+        source_file_close(decoder->window.input.file);
     arena_free(&decoder->arena);
     buffer_free(&decoder->window.buffer);
     vector_free(&decoder->entry.cells);
@@ -269,6 +268,11 @@ void wal_reader_close(struct wal_reader *reader) {
     HASH_CLEAR(hh, reader->regions);
     arena_free(&reader->names);
     free(reader);
+}
+
+void wal_reader_filter(struct wal_reader *reader, wal_filter *filter, void *context) {
+    reader->filter = filter;
+    reader->context = context;
 }
 
 void wal_reader_skim(struct wal_reader *reader) {

@@ -58,9 +58,18 @@ bool wal_reader_open(struct source *source, const char *path, uint64_t from, uin
 enum step wal_reader_next(struct wal_reader *reader, const struct wal_entry **entry, struct error *error);
 void wal_reader_close(struct wal_reader *reader);
 
+/* An open segment, and perhaps a tap that is shown every piece that a reader reads from it. */
+struct wal_input {
+    struct source_file *file;
+    bool (*tap)(void *context, uint64_t offset, struct bytes bytes, struct error *error);
+    void *context;
+};
+
 /* As wal_reader_open without a filter, on a file that must outlive the reader. */
-bool wal_reader_borrow(struct source_file *file, uint64_t from, uint64_t to, struct wal_reader **reader,
+bool wal_reader_borrow(struct wal_input input, uint64_t from, uint64_t to, struct wal_reader **reader,
                        struct error *error);
+/* Sets the filter. */
+void wal_reader_filter(struct wal_reader *reader, wal_filter *filter, void *context);
 /* From now on table cells are checked and counted, but neither listed nor decompressed. */
 void wal_reader_skim(struct wal_reader *reader);
 /* For a new reader of a plain segment whose `from` may be any offset: moves on to the first bytes that look like an

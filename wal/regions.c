@@ -1,7 +1,6 @@
 #include "wal/regions.h"
 
-#define uthash_fatal(message) memory_exhausted()
-#include <uthash.h>
+#include "formats/base/hash.h"
 
 struct region_index {
     struct wal_region region;
@@ -112,4 +111,13 @@ void wal_region_gaps(const struct wal_region *region, wal_gaps *gaps) {
         if (!furthest || span->last_sequence >= furthest->last_sequence)
             furthest = span;
     }
+}
+
+bool wal_gap_is_loss(const struct wal_gap *gap) {
+    if (gap->next_seen - gap->last_seen - 1 <= WAL_HARMLESS_SKIP)
+        return false;
+    vector_each (span, &gap->region->spans)
+        if (span->edits)
+            return true;
+    return false;
 }

@@ -14,6 +14,12 @@ void wal_stretch_clear(struct wal_stretch *stretch) {
     *stretch = (struct wal_stretch){.from = stretch->from, .to = stretch->to};
 }
 
+void wal_stretches_free(wal_stretches *stretches) {
+    vector_each (stretch, stretches)
+        wal_stretch_clear(stretch);
+    vector_free(stretches);
+}
+
 static size_t span_for(struct skim *skim, const struct wal_entry *entry, bool opens) {
     while (skim->latest_spans.count <= entry->region_number)
         *vector_add(&skim->latest_spans) = NO_SPAN;
@@ -76,19 +82,19 @@ static bool add_entries(struct skim *skim, struct wal_reader *reader, const char
     return step == STEP_END;
 }
 
-bool wal_stretch_skim(struct wal_stretch *stretch, struct source_file *file, uint64_t start, bool thorough,
+bool wal_stretch_skim(struct wal_stretch *stretch, struct wal_input input, uint64_t start, bool thorough,
                       struct arena *arena, struct error *error) {
     wal_stretch_clear(stretch);
     bool guess = start == STRETCH_START_UNKNOWN;
     struct wal_reader *reader;
-    if (!wal_reader_borrow(file, guess ? stretch->from : start, stretch->to, &reader, error))
+    if (!wal_reader_borrow(input, guess ? stretch->from : start, stretch->to, &reader, error))
         return false;
     if (!thorough || wal_reader_format(reader)->value_compression == COMPRESSION_NONE)
         wal_reader_skim(reader);
     struct skim skim = {.stretch = stretch, .arena = arena};
     bool ok = !guess || wal_reader_guess_start(reader, error);
     stretch->start = guess ? wal_reader_offset(reader) : start;
-    stretch->sound = ok && add_entries(&skim, reader, source_file_name(file), error);
+    stretch->sound = ok && add_entries(&skim, reader, source_file_name(input.file), error);
     stretch->end = wal_reader_offset(reader);
     stretch->ending = wal_reader_ending(reader);
     vector_free(&skim.latest_spans);

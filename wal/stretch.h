@@ -27,11 +27,13 @@ struct wal_stretch {
 
 typedef VECTOR(struct wal_stretch) wal_stretches;
 
+enum { STRETCH_SIZE = 4 << 20 };
 #define STRETCH_START_UNKNOWN UINT64_MAX
 
 /* Summarises the entries from `start` up to the stretch's `to`, or as many as precede a fault. An unknown start is
  * guessed. A thorough skim also expands values. */
-bool wal_stretch_skim(struct wal_stretch *stretch, struct source_file *file, uint64_t start, bool thorough,
+bool wal_stretch_skim(struct wal_stretch *stretch, struct wal_input input, uint64_t start, bool thorough,
                       struct arena *arena, struct error *error);
 /* Frees what was found, and keeps the cuts. */
 void wal_stretch_clear(struct wal_stretch *stretch);
+void wal_stretches_free(wal_stretches *stretches);

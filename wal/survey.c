@@ -8,9 +8,9 @@
 #include <inttypes.h>
 
 enum {
-    STRETCH_SIZE = 4 << 20,
     FIRST_STEP_STRETCHES = 5, /* the oldest of them only confirms the next */
     GROWTH_DIVISOR = 8,
+    USUAL_SEGMENT_SIZE = 128 << 20,
 };
 
 /* Each of a chain's counts runs from its newest segment backwards. */
@@ -38,13 +38,19 @@ struct wal_survey_state {
 
 bool wal_survey_open(const location_list *segments, const struct resources *resources, struct wal_survey **survey,
                      struct error *error) {
-    (void)error;
     struct wal_survey_state *state = memory_new(struct wal_survey_state);
     state->resources = resources;
     state->arenas = memory_zeroed(resources->threads, sizeof *state->arenas);
     struct wal_survey *opened = memory_new(struct wal_survey);
     *opened = (struct wal_survey){.stretch_size = STRETCH_SIZE, .state = state};
-    wal_chains_build(segments, opened, &state->parts, &state->arenas[0]);
+    wal_copies copies = {0};
+    if (!wal_copies_find(segments, &state->arenas[0], &copies, error)) {
+        vector_free(&copies);
+        wal_survey_close(opened);
+        return false;
+    }
+    wal_chains_build(&copies, opened, &state->parts, &state->arenas[0]);
+    vector_free(&copies);
     state->walks = memory_zeroed(opened->chains.count + 1, sizeof *state->walks);
     for (size_t i = 0, first = 0; i < opened->chains.count; first += opened->chains.items[i++].segments.count)
         state->walks[i] = (struct walk){.chain = &opened->chains.items[i], .parts = &state->parts.items[first]};
@@ -84,12 +90,11 @@ static bool wants_more(const struct walk *walk) {
 static void cut_opened(struct walk *walk, uint64_t stretch_size) {
     while (wants_more(walk) && walk->cut_up < walk->opened) {
         struct wal_part *part = part_from_end(walk, walk->cut_up);
-        if (!wal_part_is_cut_up(part)) {
-            uint64_t size = wal_part_cut(part, stretch_size);
-            walk->cut_bytes += size;
-            walk->wanted_bytes -= MIN(walk->wanted_bytes, size);
-            walk->wanted_stretches -= walk->wanted_stretches > 0;
-        }
+        /* A record brings all of its segment's stretches at once. */
+        uint64_t size = wal_part_is_cut_up(part) ? part->segment->size : wal_part_cut(part, stretch_size);
+        walk->cut_bytes += size;
+        walk->wanted_bytes -= MIN(walk->wanted_bytes, size);
+        walk->wanted_stretches -= walk->wanted_stretches > 0;
         walk->largest_segment = MAX(walk->largest_segment, part->segment->size);
         walk->cut_up += wal_part_is_cut_up(part);
     }
@@ -124,7 +129,8 @@ static bool skim_job(void *context, size_t number, unsigned worker, struct error
     const struct wal_survey *survey = context;
     const struct job *job = &survey->state->jobs.items[number];
     struct wal_stretch *stretch = &job->part->stretches.items[job->stretch];
-    bool ok = wal_stretch_skim(stretch, job->part->file, stretch->from ? STRETCH_START_UNKNOWN : 0, survey->thorough,
+    bool ok = wal_stretch_skim(stretch, (struct wal_input){.file = job->part->file},
+                               stretch->from ? STRETCH_START_UNKNOWN : 0, survey->thorough,
                                &survey->state->arenas[worker], error);
     progress_add(survey->state->resources, MIN(stretch->to, job->part->segment->size) - stretch->from);
     /* Any other fault may come of a wrong guess. If not, it is met again at the seam. */
@@ -150,7 +156,7 @@ static bool confirm_chain(struct wal_survey *survey, const struct walk *walk, st
     struct wal_chain *chain = walk->chain;
     chain->surveyed_from = INT64_MAX;
     chain->end_time = vector_last(&chain->segments)->create_time;
-    for (size_t distance = 0; distance < MIN(walk->cut_up + 1, walk->opened); distance++) {
+    for (size_t distance = 0; distance < walk->opened; distance++) {
         struct wal_part *part = part_from_end(walk, distance);
         if (part->confirmed < part->stretches.count &&
             !wal_part_confirm(part, survey, &survey->state->arenas[0], error))
@@ -159,6 +165,8 @@ static bool confirm_chain(struct wal_survey *survey, const struct walk *walk, st
             chain->surveyed_from = part->segment->first_time;
         chain->end_time = MAX(chain->end_time, part->segment->last_time);
         chain->exhausted = part == walk->parts && wal_part_is_cut_up(part);
+        if (!wal_part_is_cut_up(part))
+            break;
     }
     return true;
 }
@@ -235,10 +243,39 @@ bool wal_survey_extend(struct wal_survey *survey, bool meta, int64_t time, bool 
     return !*extended || gather_regions(survey, error);
 }
 
+static bool has_archived(const struct walk *walk) {
+    for (size_t i = 0; i < walk->chain->segments.count; i++)
+        vector_each (copy, &walk->parts[i].copies)
+            if (copy->record_path)
+                return true;
+    return false;
+}
+
 bool wal_survey_finish(struct wal_survey *survey, struct error *error) {
-    for (struct walk *walk = survey->state->walks; walk->chain; walk++)
+    struct wal_survey_state *state = survey->state;
+    /* Archived segments stay expanded throughout their step, so they are taken about one to a thread. */
+    for (struct walk *walk = state->walks; walk->chain; walk++) {
+        for (bool archived = has_archived(walk); archived && !walk->chain->exhausted;) {
+            walk->wanted_bytes = (uint64_t)state->resources->threads * USUAL_SEGMENT_SIZE;
+            if (!take_step(survey, error))
+                return false;
+        }
+    }
+    for (struct walk *walk = state->walks; walk->chain; walk++)
         walk->wanted_bytes = UINT64_MAX / 2;
     return take_step(survey, error) && gather_regions(survey, error);
+}
+
+bool wal_survey_open_segment(const struct wal_survey *survey, size_t chain, size_t segment, struct source_file **file,
+                             struct error *error) {
+    *file = NULL;
+    vector_each (copy, &survey->state->walks[chain].parts[segment].copies) {
+        if (!wal_copy_open_if_longer(copy->location, file, NULL, error)) {
+            source_file_close(*file);
+            return false;
+        }
+    }
+    return true;
 }
 
 const struct wal_region *wal_survey_region(const struct wal_survey *survey, const char *name) {

@@ -86,8 +86,14 @@ void wal_survey_close(struct wal_survey *survey);
 bool wal_survey_extend(struct wal_survey *survey, bool meta, int64_t time, bool *extended, struct error *error);
 /* Surveys all that is left, of both kinds. */
 bool wal_survey_finish(struct wal_survey *survey, struct error *error);
+/* Opens the longest copy of a segment, whether it is surveyed or not. The caller closes the file. */
+bool wal_survey_open_segment(const struct wal_survey *survey, size_t chain, size_t segment, struct source_file **file,
+                             struct error *error);
 
 /* NULL if no surveyed entry belongs to the region. */
 const struct wal_region *wal_survey_region(const struct wal_survey *survey, const char *name);
 /* Appends every skip of the region's ids from one segment to another, however small, in order. */
 void wal_region_gaps(const struct wal_region *region, wal_gaps *gaps);
+/* Whether a gap is too wide for HBase's habits, in a region that logs its edits. One that does not, as under Phoenix's
+ * DISABLE_WAL, skips an id for each. */
+bool wal_gap_is_loss(const struct wal_gap *gap);

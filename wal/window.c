@@ -29,7 +29,10 @@ bool wal_window_refill(struct wal_window *window, size_t count, struct error *er
     /* A trailer must arrive in one piece. */
     if (size + WAL_TRAILER.size > window->end - from)
         size = window->end - from;
-    if (!source_file_read(window->file, from, buffer_room(&window->buffer, size), size, error))
+    const struct wal_input *input = &window->input;
+    uint8_t *room = buffer_room(&window->buffer, size);
+    if (!source_file_read(input->file, from, room, size, error) ||
+        (input->tap && !input->tap(input->context, from, (struct bytes){room, size}, error)))
         return false;
     window->buffer.size += size;
     if (wal_window_reaches_end(window))
@@ -42,7 +45,7 @@ void wal_window_seek(struct wal_window *window, uint64_t offset) {
     if (offset < window->start || offset > window->start + window->buffer.size) {
         window->start = offset;
         window->buffer.size = 0;
-        window->end = source_file_size(window->file);
+        window->end = source_file_size(window->input.file);
     }
     window->at = offset - window->start;
 }

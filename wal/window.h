@@ -2,13 +2,13 @@
 #pragma once
 
 #include "formats/base/scanner.h"
-#include "formats/source/source.h"
+#include "wal/reader.h"
 
 /* An empty message, its size, and the magic. */
 #define WAL_TRAILER BYTES("\0\0\0\0LAWP")
 
 struct wal_window {
-    struct source_file *file;
+    struct wal_input input;
     struct buffer buffer;
     size_t at;             /* the position, within the buffer */
     uint64_t start;        /* the buffer's offset in the file */
