@@ -9,7 +9,7 @@ java_import 'org.apache.hadoop.fs.Path'
 
 class Cluster
   FAMILY = Bytes.toBytes('0')
-  PHYSICAL_TABLE_LINK = 0x82
+  PHYSICAL_TABLE_LINK = 2
 
   def initialize
     @conf = HBaseConfiguration.create
@@ -66,7 +66,7 @@ class Cluster
     scan.addColumn(FAMILY, Bytes.toBytes('LINK_TYPE'))
     links = @connection.getTable(table_name(catalog)).getScanner(scan).select do |row|
       target = Bytes.toString(row.getRow).split("\0").last
-      (value(row, 'LINK_TYPE')[0] & 255) == PHYSICAL_TABLE_LINK && target.include?('_IDX_') && plain.call(target) == wanted
+      value(row, 'LINK_TYPE')[0] == PHYSICAL_TABLE_LINK && target.include?('_IDX_') && plain.call(target) == wanted
     end
     [links.size]
   end
@@ -192,7 +192,8 @@ end
 cluster = Cluster.new
 File.readlines(ARGV[0]).each do |request|
   verb, id, *arguments = request.split
-  puts((['rekindle', verb, id] + cluster.send(verb, *arguments)).join(' '))
+  answer = ['rekindle', verb, id] + cluster.send(verb, *arguments)
+  puts "\n#{answer.join(' ')}" # a log message may have left its line open
 end
 $stdout.flush
 java.lang.System.exit(0) # HBase's client leaves threads behind

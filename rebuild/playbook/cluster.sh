@@ -60,7 +60,7 @@ take_lock() {
 
 # attempt WHAT COMMAND...: keeps the command's output in $scratch/log, and shows its end after a failure.
 attempt() {
-  "${@:2}" </dev/null >"$scratch/log" 2>&1 && return
+  "${@:2}" </dev/null >"$scratch/log" 2>&1 && return 0 # a bare return in a trap gives the status from before it
   local line
   while IFS= read -r line; do say "| $line"; done < <(tail -n 25 "$scratch/log")
   say "$1 failed"
@@ -87,7 +87,7 @@ send_requests() {
   requests=()
   printf '%s\n' "${sent[@]}" >"$scratch/requests"
   cat "${BASH_SOURCE[0]%/*}/cluster.rb" >"$scratch/cluster.rb" # bundle: cluster.rb
-  attempt "talking to HBase" hbase org.jruby.Main "$scratch/cluster.rb" "$scratch/requests" || return
+  attempt "talking to HBase" hbase org.jruby.Main "$scratch/cluster.rb" "$scratch/requests" || return "$FAILED"
   local count=0
   while read -r mark verb id fields; do
     [[ $mark == rekindle && "$verb $id $fields" =~ ^[a-z0-9,\ -]*$ ]] || continue
@@ -143,7 +143,7 @@ statement_count=0 statement_tenant=''
 queue_alter() {
   local properties=$scratch/connection-$statement_count
   if [[ $2 != "$statement_tenant" ]]; then
-    printf '%s\n' "url=$(java_escaped "jdbc:phoenix:$zookeeper${2:+;TenantId=$2}")" \
+    printf '%s\n' "url=$(java_escaped "jdbc:phoenix${zookeeper:+:$zookeeper}${2:+;TenantId=$2}")" \
       driver=org.apache.phoenix.jdbc.PhoenixDriver user=none password=none >"$properties"
     printf '!properties %s\n' "$properties" >>"$scratch/statements.sql"
     statement_tenant=$2

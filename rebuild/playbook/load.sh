@@ -144,6 +144,7 @@ stage_files() {
   say "staging the files in $staged"
   note staged - "$staged"
   leftovers+=("$staged")
+  attempt "staging" hdfs dfs -mkdir -p "$staging" || exit
   (cd "$scratch" && attempt "staging" hdfs dfs -Dfs.permissions.umask-mode=077 -put "$name" "$staged") || exit
 }
 
@@ -252,7 +253,6 @@ settle_indexes() {
 
 has_files=() leftovers=() staged='' newer_posts=''
 
-# shellcheck disable=SC2317 # the EXIT trap calls it
 clean_up() {
   if ((${#leftovers[@]})) && [[ ! $dry_run ]]; then
     ! attempt "removing ${leftovers[*]}" hdfs dfs -rm -r -f -skipTrash "${leftovers[@]}" || note staged - gone
@@ -286,7 +286,7 @@ main() {
   empty_tables
   load_tables
   settle_indexes
-  exit "$status"
+  return "$status"
 }
 
 main "$@"

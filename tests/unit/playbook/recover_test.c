@@ -1,0 +1,149 @@
+/* The steps of rekindle-recover, and what it restores. */
+#include "tests/unit/playbook/fake.h"
+
+#include <stdlib.h>
+
+#define PAUSE "pause S.I\n"
+#define RESUME "ALTER INDEX \"I\" ON \"S\".\"T\" REBUILD ASYNC;\n"
+#define SNAPSHOTS "snapshot SYSTEM.CATALOG\nsnapshot S.I\nsnapshot S.T\n"
+
+static const char *fake, *script;
+
+static void set_plan(const char *name, int disable_timestamp) {
+    json_t *plan =
+        json_pack("{s:s, s:[{s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:i}]}", "catalog_table", "SYSTEM.CATALOG",
+                  "indexes", "label", text_of("S.%s", name), "tenant", "", "schema", "S", "name", name, "parent", "T",
+                  "kind", "global", "data_table", "S.T", "index_table", "S.I", "disable_timestamp", disable_timestamp);
+    cr_assert_eq(json_dump_file(plan, text_of("%s/plan", fake), 0), 0);
+    json_decref(plan);
+    fake_answer("index", name, text_of("x 1000 %d 0 0 0 0", disable_timestamp));
+}
+
+static void set_up(void) {
+    script = text_of("%s-recover", rekindle_path());
+    fake = fake_start();
+    unsetenv("REKINDLE");
+    setenv("XDG_STATE_HOME", fake, 1);
+    fake_file("load.sh", "echo load.sh \"$@\" >>\"$FAKE/calls\"");
+    set_plan("I", -900);
+}
+
+static struct run recover(const char *option, int status) {
+    struct run run = run_program((const char *const[]){script, "root", option, NULL});
+    assert_status(run, status);
+    return run;
+}
+
+static void assert_restored(const char *calls) {
+    assert_contains(calls, "unpause S.I\n");
+    cr_assert_not(path_exists(text_of("%s/rekindle-recover/restore", fake)));
+}
+
+TestSuite(recover, .init = set_up);
+
+Test(recover, runs_the_playbook_in_order) {
+    recover(NULL, 0);
+    const char *calls = fake_calls();
+    cr_assert_eq(strstr(calls, PAUSE RESUME SNAPSHOTS "rekindle rebuild -o "), calls, "%s", calls);
+    assert_contains(calls, " --until=");
+    assert_contains(calls, "-2 --index=S.I -- root\nload.sh --staging /tmp\nunpause S.I\nunsnapshot rekindle-");
+    assert_restored(calls);
+    cr_assert_not(path_exists(text_of("%s/rekindle-recover/out", fake)));
+}
+
+Test(recover, is_silent_when_nothing_has_a_window) {
+    set_plan("I", 0);
+    struct run run = recover(NULL, 0);
+    cr_assert_str_empty(text_of("%s%s", run.out, run.err));
+    assert_calls("");
+}
+
+Test(recover, takes_a_named_index_without_a_window) {
+    set_plan("I", 0);
+    recover("--index=S.I", 0);
+    const char *calls = fake_calls();
+    assert_contains(calls, PAUSE RESUME SNAPSHOTS);
+}
+
+Test(recover, believes_the_live_catalog_over_the_files) {
+    fake_answer("index", "I", "x 2000 0 0 0 0 0");
+    recover(NULL, 0);
+    assert_calls("");
+}
+
+Test(recover, leaves_what_is_already_as_it_needs_it) {
+    fake_answer("index", "I", "b 1000 900 0 0 0 0");
+    fake_answer("compacts", "S.I", "0");
+    recover(NULL, 0);
+    const char *calls = fake_calls();
+    assert_lacks(calls, "pause");
+    assert_lacks(calls, "ALTER");
+    assert_contains(calls, "load.sh");
+}
+
+Test(recover, restores_after_a_failure) {
+    fake_file("before-rebuild", "exit 65");
+    recover(NULL, 65);
+    const char *calls = fake_calls();
+    assert_restored(calls);
+    assert_lacks(calls, "load.sh");
+}
+
+Test(recover, restores_when_interrupted_while_waiting) {
+    fake_file("after-sqlline", "echo b $(date +%s%3N) 900 0 0 1 0 >index-x49");
+    struct run run =
+        run_shell("'%s' root 2>\"$FAKE/err\" & until grep -qs 'waiting 3[56]. s' \"$FAKE/err\" || ! kill -0 $!;"
+                  "do sleep 0.02; done; kill $!; wait $!",
+                  script);
+    assert_status(run, 143);
+    assert_calls(PAUSE RESUME "unpause S.I\n");
+}
+
+Test(recover, the_next_run_restores_after_a_kill) {
+    fake_file("before-rebuild", "kill -KILL $PPID; exit");
+    recover(NULL, 137);
+    fake_calls();
+    set_plan("I", 0);
+    recover(NULL, 0);
+    assert_restored(fake_calls());
+}
+
+Test(recover, does_not_revive_an_index_that_is_disabled_meanwhile) {
+    fake_file("before-snapshot", "echo x 99000 900 0 0 0 0 >index-x49");
+    recover(NULL, 3);
+    const char *calls = fake_calls();
+    assert_lacks(calls, "rebuild");
+    assert_restored(calls);
+}
+
+Test(recover, does_not_wait_for_ever_on_cached_metadata) {
+    fake_answer("index", "I", "x 1000 900 0 0 0 9223372036854775807");
+    recover(NULL, 3);
+    assert_calls(PAUSE RESUME "unpause S.I\n");
+}
+
+Test(recover, hostile_names_stay_text) {
+    set_plan("a 'b' $(c)", 900);
+    recover(NULL, 0);
+    const char *calls = fake_calls();
+    assert_contains(calls, "ALTER INDEX \"a 'b' $(c)\" ON");
+    assert_contains(calls, "--index=S.a 'b' $(c) -- root");
+    set_plan("a\n!sh b", 900);
+    recover(NULL, 3);
+    assert_calls("");
+}
+
+Test(recover, an_unreadable_catalog_is_never_taken_for_health) {
+    fake_file("plan", "{\"error\": {\"message\": \"no catalog\"}}");
+    struct run run = recover(NULL, 74);
+    assert_contains(run.err, "no catalog");
+}
+
+Test(recover, dry_runs_and_bad_options_change_nothing) {
+    struct run run = recover("--dry-run", 0);
+    assert_contains(run.err, "would repair S.I");
+    recover("--grace=3", 64);
+    recover("--method=full", 64);
+    recover("--force", 64);
+    assert_calls("");
+}
