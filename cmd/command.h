@@ -17,6 +17,7 @@ struct invocation {
     const char *metrics_path;
     struct resources resources;
     struct source_options source_options;
+    name_list replicas; /* of the first source */
     struct cluster_options cluster_options;
 
     source_list sources;     /* set by open_sources */

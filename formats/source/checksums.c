@@ -62,7 +62,7 @@ static bool checksums_open(struct source *source, const char *path, struct sourc
 
 static bool read_part(struct source_file *file, uint64_t offset, void *to, size_t size, struct read_request *whole,
                       struct error *error) {
-    struct read_request part = {.offset = offset, .to = to, .size = size, .cancelled = whole->cancelled};
+    struct read_request part = {.offset = offset, .to = to, .size = size};
     bool ok = !size || file->source->driver->read(file, &part, error);
     whole->vanished = part.vanished;
     return ok;

@@ -11,9 +11,8 @@ struct read_request {
     size_t size;         /* not 0, and within the file */
     source_check *check; /* may be NULL; only a driver that has other copies to try looks at it */
     void *check_context;
-    const atomic_bool *cancelled; /* may be NULL; a driver that can wait gives up once it is set */
-    bool checked;                 /* set by a driver that ran the check on the bytes it returns */
-    bool vanished;                /* set with a failure, if the file is no longer at its path */
+    bool checked;  /* set by a driver that ran the check on the bytes it returns */
+    bool vanished; /* set with a failure, if the file is no longer at its path */
 };
 
 struct source_driver {
@@ -44,6 +43,13 @@ struct source_file {
     uint64_t size;
 };
 
+/* NULL, except on a thread that races others for an answer. A driver that can wait gives up once the flag is set. */
+extern _Thread_local const atomic_bool *source_cancellation;
+
+/* The options, with their defaults applied. The timeout is in microseconds. */
+int64_t source_timeout(const struct source_options *options);
+unsigned source_attempts(const struct source_options *options);
+
 void source_init(struct source *source, const struct source_driver *driver, const struct source_options *options,
                  const char *name);
 void source_file_init(struct source_file *file, struct source *source, const char *path, uint64_t size);
@@ -57,6 +63,17 @@ bool source_layer_list(struct source *source, const char *path, struct arena *ar
 /* Whether a server may still be appending to the file of this name. */
 bool source_name_may_grow(const char *name);
 
+bool source_address_is_remote(const char *address);
+/* The address, less user and query. */
+const char *source_address_shown(const char *address, struct arena *arena);
+/* Opens any one address, with the layers that belong to each copy. */
+bool source_open_copy(const char *address, const struct source_options *options, struct source **source,
+                      struct error *error);
+
+bool replicated_source_open(const char *const *addresses, size_t count, const struct source_options *options,
+                            struct source **source, struct error *error);
+bool webhdfs_source_open(const char *address, const struct source_options *options, struct source **source,
+                         struct error *error);
 bool local_source_open(const char *address, const struct source_options *options, struct source **source,
                        struct error *error);
 /* Takes a source that is a single file. Returns it as it is, unless it is an archive or compressed. */

@@ -69,12 +69,23 @@ static bool local_list(struct source *source, const char *path, struct arena *ar
     return ok;
 }
 
+/* A single file's tree hides its neighbours, all but its checksums. */
+static bool is_side_file_of(const char *path, const char *name) {
+    size_t size = strlen(name);
+    return *path == '.' && !strncmp(path + 1, name, size) && !strcmp(path + 1 + size, ".crc");
+}
+
 static bool local_open(struct source *source, const char *path, struct source_file **opened, struct error *error) {
-    if (source->is_single_file && strcmp(path, basename(source->name)) != 0)
+    bool is_beside = source->is_single_file && strcmp(path, basename(source->name)) != 0;
+    if (is_beside && !is_side_file_of(path, basename(source->name)))
         return true;
     struct local_file *file = memory_new(struct local_file);
     source_file_init(&file->base, source, path, 0);
-    descriptor_init(&file->descriptor, source_path_name(source, path));
+    if (is_beside) {
+        free(file->base.name);
+        file->base.name = memory_printf("%.*s%s", (int)(basename(source->name) - source->name), source->name, path);
+    }
+    descriptor_init(&file->descriptor, memory_printf("%s", file->base.name));
     struct stat status = {0};
     bool ok;
     if (descriptor_pin(&file->descriptor)) {

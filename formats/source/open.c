@@ -5,6 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* As hbase.rootdir spells a local folder. */
+static bool is_file_address(const char *address) {
+    return !strncmp(address, "file:/", strlen("file:/"));
+}
+
 static bool is_pipe(const char *address) {
     struct stat status;
     return !stat(address, &status) && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
@@ -23,23 +28,49 @@ static bool open_pipe(const char *address, const struct source_options *options,
     return ok;
 }
 
-static bool open_copy(const char *address, const struct source_options *options, struct source **source,
+bool source_address_is_remote(const char *address) {
+    size_t letters = strspn(address, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789");
+    return letters && !strncmp(address + letters, "://", strlen("://")) && !is_file_address(address);
+}
+
+const char *source_address_shown(const char *address, struct arena *arena) {
+    if (!source_address_is_remote(address))
+        return arena_text(arena, bytes_of(address));
+    const char *host = strchr(address, ':') + strlen("://");
+    const char *at = memrchr(host, '@', strcspn(host, "/"));
+    const char *rest = at ? at + 1 : host;
+    return arena_printf(arena, "%.*s%.*s", (int)(host - address), address, (int)strcspn(rest, "?"), rest);
+}
+
+bool source_open_copy(const char *address, const struct source_options *options, struct source **opened,
                       struct error *error) {
-    bool piped = !strcmp(address, "-") || is_pipe(address);
-    if (!(piped ? open_pipe : local_source_open)(address, options, source, error))
+    bool is_remote = source_address_is_remote(address);
+    if (is_file_address(address))
+        address += strlen("file:") + (strncmp(address, "file:///", strlen("file:///")) ? 0 : strlen("//"));
+    bool is_piped = !is_remote && (!strcmp(address, "-") || is_pipe(address));
+    struct source *source = NULL;
+    if (!(is_remote ? webhdfs_source_open : is_piped ? open_pipe : local_source_open)(address, options, &source, error))
         return false;
-    if (!piped && (*source)->is_single_file && !archive_source_open_file(*source, source, error))
+    if (!is_piped && source->is_single_file && !archive_source_open_file(source, &source, error))
         return false;
-    if (!(*source)->is_single_file)
-        *source = moves_layer(checksums_layer(*source));
+    /* HDFS verifies its own checksums. */
+    if (!is_remote)
+        source = checksums_layer(source);
+    *opened = source->is_single_file ? source : moves_layer(source);
+    return true;
+}
+
+bool source_open_copies(const char *const *addresses, size_t count, const struct source_options *options,
+                        struct source **opened, struct error *error) {
+    struct source *source = NULL;
+    if (count > 1 ? !replicated_source_open(addresses, count, options, &source, error)
+                  : !source_open_copy(addresses[0], options, &source, error))
+        return false;
+    *opened = source->is_single_file ? source : compressed_layer(source);
     return true;
 }
 
 bool source_open(const char *address, const struct source_options *options, struct source **source,
                  struct error *error) {
-    struct source *copy = NULL;
-    if (!open_copy(address, options, &copy, error))
-        return false;
-    *source = copy->is_single_file ? copy : compressed_layer(copy);
-    return true;
+    return source_open_copies(&address, 1, options, source, error);
 }

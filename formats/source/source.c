@@ -1,6 +1,17 @@
+#include "formats/source/clock.h"
 #include "formats/source/driver.h"
 
 #include <inttypes.h>
+
+_Thread_local const atomic_bool *source_cancellation;
+
+int64_t source_timeout(const struct source_options *options) {
+    return (options->timeout ? options->timeout : SOURCE_DEFAULT_TIMEOUT) * MILLISECOND;
+}
+
+unsigned source_attempts(const struct source_options *options) {
+    return options->attempts ? options->attempts : SOURCE_DEFAULT_ATTEMPTS;
+}
 
 void source_init(struct source *source, const struct source_driver *driver, const struct source_options *options,
                  const char *name) {

@@ -11,6 +11,8 @@
 struct source;
 struct source_file;
 
+enum { SOURCE_DEFAULT_TIMEOUT = 30000, SOURCE_DEFAULT_ATTEMPTS = 4 };
+
 /* A zeroed one, with `resources` set, has the defaults. */
 struct source_options {
     const struct resources *resources;
@@ -37,6 +39,9 @@ typedef VECTOR(struct source *) source_list;
  * and a file that HBase retires meanwhile is followed to its new place. The options must outlive the source. */
 bool source_open(const char *address, const struct source_options *options, struct source **source,
                  struct error *error);
+/* One tree that has several copies, the primary first. */
+bool source_open_copies(const char *const *addresses, size_t count, const struct source_options *options,
+                        struct source **source, struct error *error);
 void source_close(struct source *source);
 /* The address, less any secret. */
 const char *source_name(const struct source *source);
@@ -74,6 +79,20 @@ typedef bool source_check(void *context, struct bytes bytes, struct error *error
 /* As source_file_read, but bytes that fail the check are fetched again from each other copy, until some pass. */
 bool source_file_read_checked(struct source_file *file, uint64_t offset, void *to, size_t size, source_check *check,
                               void *context, struct error *error);
+
+/* What one copy of a tree has supplied so far. */
+struct copy_report {
+    const char *name;
+    bool is_authority; /* it said which files exist; not the primary only if that could not be opened */
+    uint64_t requests, answers, failures, bytes;
+    struct {
+        const char **items;
+        size_t count;
+    } files; /* sorted paths of those that it supplied bytes of, unless it is the authority */
+};
+
+/* False if the source has no replicas, or no copy of this number. The report lives in the arena and the source. */
+bool source_report_copy(const struct source *source, size_t number, struct arena *arena, struct copy_report *report);
 
 enum { SOURCE_HEAD_SIZE = 8 };
 enum source_content { CONTENT_OTHER, CONTENT_WAL, CONTENT_HFILE };
