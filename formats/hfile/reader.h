@@ -17,6 +17,7 @@ struct hfile_facts {
     int64_t min_timestamp, max_timestamp; /* INT64_MIN and INT64_MAX if the file does not say */
     int64_t create_time, bulk_load_time;
     bool major_compaction;
+    bool meta_order;      /* of hbase:meta, whose rows are not in byte order: only the empty key can be sought */
     bool keeps_sequences; /* SKIP_RESET_SEQ_ID */
     struct {
         const char **items; /* the names of the files that the compaction which wrote this one replaced */

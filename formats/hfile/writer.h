@@ -5,16 +5,7 @@
 #include "formats/cell.h"
 #include "formats/compression.h"
 #include "formats/hbase/descriptor.h"
-
-enum block_encoding {
-    ENCODING_NONE = 0,
-    ENCODING_PREFIX = 2,
-    ENCODING_DIFF = 3,
-    ENCODING_FAST_DIFF = 4,
-    ENCODING_ROW_INDEX_V1 = 7,
-};
-
-enum bloom_kind { BLOOM_NONE, BLOOM_ROW, BLOOM_ROWCOL, BLOOM_ROW_PREFIX };
+#include "formats/hfile/format.h"
 
 struct hfile_settings {
     enum block_encoding encoding;
@@ -23,6 +14,7 @@ struct hfile_settings {
     enum bloom_kind bloom;
     uint32_t bloom_prefix_size;
     uint32_t block_size;
+    uint32_t index_block_size, bloom_block_size; /* 0 for HBase's defaults */
     /* Not 0 to write as a region server's flush does: this is the file's sequence id, and cells keep their own. */
     uint64_t flush_sequence;
     int64_t flush_time;
