@@ -271,7 +271,8 @@ static void archive_close(struct source *source) {
     source_file_close(archive->input.file);
 }
 
-static const struct source_driver archive_driver = {archive_list, archive_open, archive_read, NULL, archive_close};
+static const struct source_driver archive_driver = {
+    .list = archive_list, .open = archive_open, .read = archive_read, .close = archive_close};
 
 static struct archive_source *archive_new(struct packed_input input, const struct source_options *options) {
     struct archive_source *archive = memory_new(struct archive_source);

@@ -99,7 +99,7 @@ static void checksums_close_file(struct source_file *file) {
 }
 
 struct source *checksums_layer(struct source *inner) {
-    static const struct source_driver driver = {source_layer_list, checksums_open, checksums_read, checksums_close_file,
-                                                NULL};
+    static const struct source_driver driver = {
+        .list = source_layer_list, .open = checksums_open, .read = checksums_read, .close_file = checksums_close_file};
     return source_layer_new(sizeof(struct source), &driver, inner);
 }

@@ -179,8 +179,11 @@ static void compressed_close(struct source *base) {
 }
 
 struct source *compressed_layer(struct source *inner) {
-    static const struct source_driver driver = {compressed_list, compressed_open, compressed_read,
-                                                compressed_close_file, compressed_close};
+    static const struct source_driver driver = {.list = compressed_list,
+                                                .open = compressed_open,
+                                                .read = compressed_read,
+                                                .close_file = compressed_close_file,
+                                                .close = compressed_close};
     struct compressed_source *source = source_layer_new(sizeof *source, &driver, inner);
     source->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     spool_init(&source->spool, inner->options);

@@ -25,6 +25,8 @@ struct source_driver {
     /* Both may be NULL. They release what the driver holds, but neither the struct itself nor its `inner`. */
     void (*close_file)(struct source_file *file);
     void (*close)(struct source *source);
+    /* May be NULL. */
+    uint64_t (*fetched_bytes)(const struct source *source);
 };
 
 struct source {

@@ -48,6 +48,7 @@ struct http_client {
     const struct source_options *options;
     pthread_mutex_t lock;
     VECTOR(struct connection *) idle;
+    _Atomic uint64_t received;
 };
 
 struct transfer {
@@ -79,6 +80,10 @@ void http_client_close(struct http_client *client) {
     }
     vector_free(&client->idle);
     free(client);
+}
+
+uint64_t http_client_received(const struct http_client *client) {
+    return client->received;
 }
 
 /* All requests of the process take turns, and each waits until its bytes are paid for. Returns the time waited. */
@@ -121,12 +126,11 @@ static size_t receive(char *data, size_t one, size_t size, void *context) {
     (void)curl.easy_getinfo(transfer->connection->easy, CURLINFO_RESPONSE_CODE, &transfer->exchange->status);
     if (transfer->options->bandwidth)
         transfer->deadline += keep_to_bandwidth(transfer->options->bandwidth, size, transfer->exchange->cancelled);
-    if (!take_body(transfer, (struct bytes){(const uint8_t *)data, size}))
-        return 0;
+    bool wants_more = take_body(transfer, (struct bytes){(const uint8_t *)data, size});
     if (transfer->received % PROGRESS_STEP + size >= PROGRESS_STEP)
         transfer->deadline = clock_now() + source_timeout(transfer->options);
     transfer->received += size;
-    return size;
+    return wants_more ? size : 0;
 }
 
 static struct connection *take_connection(struct http_client *client) {
@@ -227,6 +231,7 @@ bool http_get(struct http_client *client, struct http_exchange *exchange, struct
     if (ok && redirect)
         buffer_add(&exchange->redirect, bytes_of(redirect));
     (void)curl.multi_remove_handle(connection->multi, connection->easy);
+    client->received += transfer.received;
     return_connection(client, connection);
     return ok;
 }

@@ -27,6 +27,8 @@ struct http_exchange {
 
 bool http_client_open(const struct source_options *options, struct http_client **client, struct error *error);
 void http_client_close(struct http_client *client);
+/* The bytes of all bodies so far. */
+uint64_t http_client_received(const struct http_client *client);
 /* Succeeds if a whole answer came, whatever its status. The error never holds the URL, which may hold a token. */
 bool http_get(struct http_client *client, struct http_exchange *exchange, struct error *error);
 

@@ -121,7 +121,8 @@ static void local_close_file(struct source_file *file) {
     descriptor_release(&((struct local_file *)file)->descriptor);
 }
 
-static const struct source_driver local_driver = {local_list, local_open, local_read, local_close_file, NULL};
+static const struct source_driver local_driver = {
+    .list = local_list, .open = local_open, .read = local_read, .close_file = local_close_file};
 
 bool local_source_open(const char *address, const struct source_options *options, struct source **source,
                        struct error *error) {

@@ -128,6 +128,7 @@ static void moves_close_file(struct source_file *base) {
 }
 
 struct source *moves_layer(struct source *inner) {
-    static const struct source_driver driver = {source_layer_list, moves_open, moves_read, moves_close_file, NULL};
+    static const struct source_driver driver = {
+        .list = source_layer_list, .open = moves_open, .read = moves_read, .close_file = moves_close_file};
     return source_layer_new(sizeof(struct source), &driver, inner);
 }

@@ -224,6 +224,14 @@ static bool replicated_read(struct source_file *file, struct read_request *reque
            (!strstr(error->message, file->name) && fail_within(error, "%s", file->name));
 }
 
+static uint64_t replicated_fetched_bytes(const struct source *source) {
+    const struct copies *set = ((const struct replicated_source *)source)->set;
+    uint64_t total = 0;
+    for (size_t i = 0; i < set->count; i++)
+        total += source_fetched_bytes(set->items[i].source);
+    return total;
+}
+
 static void replicated_close(struct source *source) {
     struct copies *set = ((struct replicated_source *)source)->set;
     if (!race_pool_free(set->pool))
@@ -238,8 +246,11 @@ static void replicated_close(struct source *source) {
     free(set);
 }
 
-static const struct source_driver replicated_driver = {replicated_list, replicated_open, replicated_read, NULL,
-                                                       replicated_close};
+static const struct source_driver replicated_driver = {.list = replicated_list,
+                                                       .open = replicated_open,
+                                                       .read = replicated_read,
+                                                       .close = replicated_close,
+                                                       .fetched_bytes = replicated_fetched_bytes};
 
 /* A mistyped address is not a copy that is down. */
 static bool choose_authority(struct copies *set, struct error *error) {

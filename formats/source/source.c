@@ -55,6 +55,12 @@ bool source_is_single_file(const struct source *source) {
     return source->is_single_file;
 }
 
+uint64_t source_fetched_bytes(const struct source *source) {
+    while (source && !source->driver->fetched_bytes)
+        source = source->inner;
+    return source ? source->driver->fetched_bytes(source) : 0;
+}
+
 unsigned source_concurrency(const struct source *source) {
     return source->concurrency;
 }

@@ -80,6 +80,9 @@ typedef bool source_check(void *context, struct bytes bytes, struct error *error
 bool source_file_read_checked(struct source_file *file, uint64_t offset, void *to, size_t size, source_check *check,
                               void *context, struct error *error);
 
+/* How many bytes have come over the network for this source and its replicas, headers aside. */
+uint64_t source_fetched_bytes(const struct source *source);
+
 /* What one copy of a tree has supplied so far. */
 struct copy_report {
     const char *name;

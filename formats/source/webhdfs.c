@@ -225,6 +225,10 @@ static bool webhdfs_read(struct source_file *base, struct read_request *request,
     return ok || fail_within(error, "%s: cannot read at offset %" PRIu64, base->name, request->offset);
 }
 
+static uint64_t webhdfs_fetched_bytes(const struct source *source) {
+    return http_client_received(((const struct webhdfs_source *)source)->namenode.client);
+}
+
 static void webhdfs_close(struct source *base) {
     struct webhdfs_source *source = (struct webhdfs_source *)base;
     HASH_CLEAR(hh, source->sizes);
@@ -234,7 +238,11 @@ static void webhdfs_close(struct source *base) {
 
 bool webhdfs_source_open(const char *address, const struct source_options *options, struct source **opened,
                          struct error *error) {
-    static const struct source_driver driver = {webhdfs_list, webhdfs_open, webhdfs_read, NULL, webhdfs_close};
+    static const struct source_driver driver = {.list = webhdfs_list,
+                                                .open = webhdfs_open,
+                                                .read = webhdfs_read,
+                                                .close = webhdfs_close,
+                                                .fetched_bytes = webhdfs_fetched_bytes};
     struct webhdfs_source *source = memory_new(struct webhdfs_source);
     bool ok = namenode_open(&source->namenode, address, options, error);
     source_init(&source->base, &driver, options, ok ? source->namenode.name : "");

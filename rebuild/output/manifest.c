@@ -111,6 +111,30 @@ json_t *manifest_new(const char *command, const struct cluster *cluster) {
     return manifest;
 }
 
+static json_t *copy_json(const struct copy_report *copy) {
+    json_t *object = memory_checked(
+        json_pack("{s:o, s:b, s:I, s:I, s:I, s:I, s:[]}", "source", json_text(copy->name), "listed_the_files",
+                  copy->is_authority, "requests", (json_int_t)copy->requests, "answers", (json_int_t)copy->answers,
+                  "failures", (json_int_t)copy->failures, "bytes", (json_int_t)copy->bytes, "stood_in_for"));
+    vector_each (path, &copy->files)
+        append(object, "stood_in_for", json_text(*path));
+    return object;
+}
+
+void manifest_add_traffic(json_t *manifest, const struct cluster *cluster) {
+    const source_list *sources = cluster_sources(cluster);
+    struct arena arena = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        json_t *input = json_array_get(json_object_get(manifest, "inputs"), i);
+        set(input, "fetched_bytes", json_integer((json_int_t)source_fetched_bytes(sources->items[i])));
+        set(input, "copies", json_array());
+        struct copy_report copy;
+        for (size_t number = 0; source_report_copy(sources->items[i], number, &arena, &copy); number++)
+            append(input, "copies", copy_json(&copy));
+    }
+    arena_free(&arena);
+}
+
 void manifest_add_table(json_t *manifest, const char *name, const struct table *table, bool must_be_empty) {
     json_t *object = memory_checked(
         json_pack("{s:o, s:[], s:b}", "name", json_text(name), "regions", "must_be_empty", must_be_empty));

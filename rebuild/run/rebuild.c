@@ -33,6 +33,7 @@ static bool fill_folder(struct plan *plan, const char *folder, struct error *err
     vector_each (job, &plan->jobs)
         json_array_append_new(json_object_get(manifest, "indexes"), index_job_json(job));
     manifest_add_files(manifest, &files);
+    manifest_add_traffic(manifest, plan->cluster);
     ok = ok && manifest_write(manifest, folder, error);
     output_files_free(&files);
     json_decref(manifest);
