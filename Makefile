@@ -70,7 +70,7 @@ interop interop-core: all
 demo: $(BUILD)/rekindle
 	@rm -rf build/demo && tests/demo $< tests/fixtures/cases/first.tar.zst build/demo
 
-lint: $(GENERATED)
+lint: $(GENERATED) $(BUILD)/generated/rebuild/playbook/load.inc
 	@.ci/lint $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS)
 
 install: $(BUILD)/rekindle

@@ -180,7 +180,8 @@ size_t report_record(struct invocation *invocation, const struct plan *plan, boo
         }
     }
     metric_add("indexes", "Indexes that the run took.", (double)plan->jobs.count, NULL);
-    invocation->result = json_pack("{so}", "indexes", jobs);
+    invocation->result =
+        json_pack("{soso}", "catalog_table", json_text(cluster_catalog_table(plan->cluster)), "indexes", jobs);
     return refused;
 }
 

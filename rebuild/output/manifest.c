@@ -139,13 +139,16 @@ void manifest_add_table(json_t *manifest, const char *name, const struct table *
     json_t *object = memory_checked(
         json_pack("{s:o, s:[], s:b}", "name", json_text(name), "regions", "must_be_empty", must_be_empty));
     struct buffer hex = {0};
+    int64_t newest_region = 0;
     for (size_t i = 0; table && i < table_region_count(table); i++) {
         struct bytes start = table_region(table, i)->range.from;
+        newest_region = MAX(newest_region, table_region(table, i)->id);
         hex.size = 0;
         base16_encode_update((char *)buffer_extend(&hex, BASE16_ENCODE_LENGTH(start.size)), start.size, start.data);
         append(object, "regions", json_string(buffer_text(&hex)));
     }
     buffer_free(&hex);
+    set(object, "newest_region", json_time(newest_region));
     append(manifest, "tables", object);
 }
 

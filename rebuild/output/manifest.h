@@ -18,7 +18,8 @@ json_t *index_job_json(const struct index_job *job);
 json_t *manifest_new(const char *command, const struct cluster *cluster);
 /* Says what came from where. Call it once all reading is done. */
 void manifest_add_traffic(json_t *manifest, const struct cluster *cluster);
-/* Adds to "tables": {"name", "regions": [start keys in hex], "must_be_empty"}. `table` may be NULL. */
+/* Adds to "tables": {"name", "regions": [start keys in hex], "must_be_empty", "newest_region": its id}.
+ * `table` may be NULL. */
 void manifest_add_table(json_t *manifest, const char *name, const struct table *table, bool must_be_empty);
 /* Adds to "files": {"path", "size", "cells", "cksum"} each. */
 void manifest_add_files(json_t *manifest, const output_files *files);
