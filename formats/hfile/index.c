@@ -2,8 +2,6 @@
  * then count + 1 i32 offsets of entries, then the entries, whose keys are bare. */
 #include "formats/hfile/index.h"
 
-enum { PLACE_SIZE = 8 + 4 };
-
 /* Blocks ascend and precede their index, so that no walk can go in circles. */
 static bool add_entry(index_entries *entries, struct bytes place, struct bytes key, uint64_t limit) {
     uint64_t offset = load_be64(place.data);
@@ -17,11 +15,11 @@ static bool add_entry(index_entries *entries, struct bytes place, struct bytes k
 }
 
 bool index_parse_root(struct scanner *scanner, uint32_t count, uint64_t limit, index_entries *entries) {
-    if (count > scanner_left(scanner) / PLACE_SIZE)
+    if (count > scanner_left(scanner) / INDEX_PLACE_SIZE)
         return false;
     vector_reserve(entries, count);
     for (uint32_t i = 0; i < count; i++) {
-        struct bytes place = scan_bytes(scanner, PLACE_SIZE);
+        struct bytes place = scan_bytes(scanner, INDEX_PLACE_SIZE);
         struct bytes key = scan_bytes(scanner, (uint64_t)scan_vlong(scanner));
         if (scanner->failed || !add_entry(entries, place, key, limit))
             return false;
@@ -39,7 +37,7 @@ static bool parse_branch(struct bytes payload, uint64_t limit, index_entries *en
     for (uint32_t start = 0; count; count--) {
         uint32_t end = scan_be32(&starts);
         struct bytes entry = scan_bytes(&scanner, end - start);
-        if (entry.size < PLACE_SIZE || !add_entry(entries, entry, bytes_after(entry, PLACE_SIZE), limit))
+        if (entry.size < INDEX_PLACE_SIZE || !add_entry(entries, entry, bytes_after(entry, INDEX_PLACE_SIZE), limit))
             return false;
         start = end;
     }

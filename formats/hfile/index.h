@@ -6,6 +6,8 @@
 #include "formats/hfile/block.h"
 #include "formats/hfile/format.h"
 
+enum { INDEX_PLACE_SIZE = 8 + 4 };
+
 /* Its key is above every key of earlier blocks and not above its own block's first. */
 struct index_entry {
     struct block_place place;
