@@ -37,7 +37,7 @@ struct key_bounds {
 
 /* Takes SQL literals for the first `count` key columns. An index's id, and the tenant of a tenant's view or index, are
  * filled in and not counted. Replaces what `bounds` held. */
-bool describe_key_bounds(const struct table_info *table, const struct bytes *literals, size_t count,
+bool describe_key_bounds(const struct table_info *info, const struct bytes *literals, size_t count,
                          struct key_bounds *bounds, struct error *error);
 
 /* Decodes the rows of one HBase table. */

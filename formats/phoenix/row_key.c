@@ -1,0 +1,73 @@
+#include "formats/phoenix/row_key.h"
+
+struct bytes row_key_separator(const struct key_schema *schema, struct phoenix_field field, bool is_null) {
+    bool inverted = field.descending && schema->order_optimized && !is_null;
+    if (field.type->fixed)
+        return BYTES("");
+    if (field.type->id == PHOENIX_VARBINARY_ENCODED)
+        return inverted ? BYTES("\xFF\xFE") : BYTES("\x00\x01");
+    return inverted ? BYTES("\xFF") : BYTES("\x00");
+}
+
+/* Java's hash of an array of signed bytes, four at a time so that the multiplications overlap. */
+uint8_t row_key_salt(struct bytes key, uint32_t buckets) {
+    const int8_t *bytes = (const int8_t *)key.data;
+    uint32_t hash = 1;
+    size_t at = 0;
+    for (; at + 4 <= key.size; at += 4)
+        hash = hash * (31 * 31 * 31 * 31) +
+               (uint32_t)(bytes[at] * (31 * 31 * 31) + bytes[at + 1] * (31 * 31) + bytes[at + 2] * 31 + bytes[at + 3]);
+    for (; at < key.size; at++)
+        hash = hash * 31 + (uint32_t)bytes[at];
+    return (uint8_t)(((int32_t)hash < 0 ? -hash : hash) % buckets);
+}
+
+/* Takes a variable-width value and its separator from `rest`, which is not empty. */
+static struct bytes take_variable(const struct key_schema *schema, size_t position, struct bytes *rest, bool *whole) {
+    struct phoenix_field field = schema->fields[position];
+    struct bytes separator = row_key_separator(schema, field, false);
+    struct bytes value = *rest;
+    if (position + 1 == schema->count) {
+        if (!separator.data[0])
+            separator.size = 0;
+        value.size -= MIN(separator.size, value.size);
+        *whole &= bytes_equal(bytes_after(*rest, value.size), separator);
+    } else if (bytes_start_with(value, row_key_separator(schema, field, true))) {
+        value.size = 0;
+    } else {
+        const uint8_t *end = separator.size == 1 ? memchr(value.data + 1, separator.data[0], value.size - 1)
+                                                 : memmem(value.data + 1, value.size - 1, separator.data, 2);
+        value.size = end ? (size_t)(end - value.data) : value.size;
+    }
+    *rest = bytes_after(*rest, MIN(value.size + separator.size, rest->size));
+    return value;
+}
+
+ptrdiff_t row_key_split(const struct key_schema *schema, struct bytes key, size_t count, struct bytes *values) {
+    struct bytes rest = bytes_after(key, schema->salt_buckets && key.size);
+    bool whole = true;
+    for (size_t i = 0; i < count; i++) {
+        size_t width = phoenix_field_width(schema->fields[i]);
+        whole &= width <= rest.size;
+        if (!rest.size) {
+            values[i] = (struct bytes){0};
+        } else if (schema->fields[i].type->fixed) {
+            values[i] = (struct bytes){rest.data, MIN(width, rest.size)};
+            rest = bytes_after(rest, values[i].size);
+        } else {
+            values[i] = take_variable(schema, i, &rest, &whole);
+        }
+    }
+    return whole ? (ptrdiff_t)rest.size : KEY_MALFORMED;
+}
+
+void row_key_join(const struct key_schema *schema, const struct bytes *values, size_t count, struct buffer *key) {
+    while (count && !values[count - 1].size)
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes separator = row_key_separator(schema, schema->fields[i], !values[i].size);
+        buffer_add(key, values[i]);
+        if (i + 1 < count || separator.data[0])
+            buffer_add(key, separator);
+    }
+}
