@@ -17,7 +17,7 @@ PROTOS := $(call find,formats wal,*.proto)
 GENERATED := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,formats wal rebuild,*.c)) $(GENERATED:.c=.o)
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,cmd,*.c))
-TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit,*.c))
+TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit tests/forge,*.c))
 
 .PHONY: all setup demo test lint install deb tarball test-packages clean
 .SECONDARY: $(GENERATED)

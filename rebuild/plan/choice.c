@@ -127,7 +127,7 @@ static int compare_times(const void *a, const void *b) {
 
 struct history_proof {
     int64_t since; /* the earliest window that holds, or INT64_MAX */
-    uint64_t cost;
+    struct history_facts facts;
     struct error refusal; /* of the latest that does not */
 };
 
@@ -137,10 +137,10 @@ static bool prove_earliest(struct table *data, const int64_t *starts, size_t cou
     proof->since = INT64_MAX;
     for (size_t low = 0, high = count; low < high;) {
         size_t next = low ? low + (high - low) / 2 : 0;
-        uint64_t cost = 0;
-        if (table_prove_history(data, (struct time_window){starts[next], until ? until : INT64_MAX}, &cost, error)) {
+        struct history_facts facts;
+        if (table_prove_history(data, (struct time_window){starts[next], until ? until : INT64_MAX}, &facts, error)) {
             proof->since = starts[next];
-            proof->cost = cost;
+            proof->facts = facts;
             high = next;
         } else if (error->status == STATUS_IO) {
             return false;
@@ -162,13 +162,14 @@ static bool judge_replay(struct plan *plan, struct table_job *table, struct erro
     vector_sort(&starts, compare_times);
     struct history_proof proof = {0};
     bool ok = prove_earliest(table->data, starts.items, starts.count, cluster_until(plan->cluster), &proof, error);
+    table->history_has_holes = proof.facts.has_small_holes;
     const char *missing = arena_text(&plan->arena, bytes_of(proof.refusal.message));
     for_each_open_job (job, table) {
         struct method_verdict *verdict = &(*job)->replay;
         if (verdict->reason)
             continue;
         verdict->proven = (*job)->window_start >= proof.since;
-        verdict->cost = verdict->proven ? proof.cost : 0;
+        verdict->cost = verdict->proven ? proof.facts.cost : 0;
         verdict->reason =
             verdict->proven ? "the inputs hold every write of the window, and each row's state before it" : missing;
     }
@@ -193,6 +194,9 @@ static const char *why_reconcile_all(const struct table_job *table) {
             reconcile += job->reconcile.cost - MIN(data, job->reconcile.cost);
         counted = job->index_table;
     }
+    if (table->history_has_holes)
+        return "the WALs skip a few sequence ids between segments, which is most likely harmless, and it does not "
+               "depend on them";
     return !replay_needed && reconcile <= replay ? "it reads no more than replay would, and checks every row" : NULL;
 }
 

@@ -8,6 +8,7 @@ struct table_job {
     const char *name;
     struct table *data; /* NULL if the sources know nothing of it */
     enum write_path path;
+    bool history_has_holes;
     VECTOR(struct index_job *) jobs;
 };
 

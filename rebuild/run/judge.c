@@ -58,47 +58,49 @@ static enum finding compare(const struct matter *matter) {
     return finding;
 }
 
-/* Whether the data is known to include every write that could have made an index cell of this time. */
-static bool is_settled(const struct matter *matter, int64_t timestamp) {
-    const struct pass *pass = matter->judge->pass;
-    if (timestamp < pass->horizon)
-        return true;
-    bool frozen = matter->member->frozen && timestamp <= matter->member->job->index->state_time &&
-                  timestamp <= table_complete_until(pass->data);
+/* Whether the index has stood still since this time, which the data reaches. */
+static bool is_frozen_since(const struct matter *matter, int64_t timestamp, int64_t data_end) {
+    bool frozen = matter->member->frozen && timestamp <= MIN(matter->member->job->index->state_time, data_end);
     matter->tally->relied_on_frozen |= frozen;
     return frozen;
 }
 
-static bool find_data_time(const struct matter *matter, int64_t *time, struct error *error) {
+/* Whether the data is known to include every write that could have made an index cell of this time. */
+static bool is_settled(const struct matter *matter, int64_t timestamp) {
+    const struct pass *pass = matter->judge->pass;
+    return (timestamp < pass->horizon && (cluster_until(pass->cluster) || !table_may_lack_write(pass->data, timestamp))) ||
+           is_frozen_since(matter, timestamp, table_complete_until(pass->data));
+}
+
+/* The same, from the data row that the stored index row names. */
+static bool ask_data_row(const struct matter *matter, int64_t timestamp, bool *settled, struct error *error) {
     struct judge *judge = matter->judge;
     const struct table *data = judge->pass->data;
-    *time = INT64_MIN;
+    *settled = true;
+    /* No write to the table can have made a key that does not parse. */
     if (!maintainer_data_key(judge->pass->maintainer, matter->number, matter->stored->key, judge->region,
-                             &judge->data_key)) {
-        *time = INT64_MAX; /* no write to the table can have made it */
+                             &judge->data_key))
         return true;
-    }
     size_t region = table_region_of(data, buffer_bytes(&judge->data_key));
-    __typeof__(&judge->data[0]) slot = &judge->data[region % OPEN_REGIONS];
-    if (!slot->cursor || slot->region != region) {
-        table_cursor_close(slot->cursor);
-        slot->cursor = table_cursor_for_region(data, region, FAMILIES_DATA);
-        slot->region = region;
+    struct data_reader *reader = &judge->data[region % OPEN_REGIONS];
+    if (!reader->cursor || reader->region != region) {
+        table_cursor_close(reader->cursor);
+        *reader = (struct data_reader){table_cursor_for_region(data, region, FAMILIES_DATA), region};
     }
     struct row *row = NULL;
-    enum step step = table_cursor_find(slot->cursor, buffer_bytes(&judge->data_key), &row, error);
-    if (step == STEP_ITEM)
-        *time = row_newest_timestamp(row);
+    enum step step = table_cursor_find(reader->cursor, buffer_bytes(&judge->data_key), &row, error);
+    *settled = (step == STEP_ITEM && row_newest_timestamp(row) >= timestamp) ||
+               is_frozen_since(matter, timestamp, table_region_complete_until(data, region));
     return step != STEP_FAILED;
 }
 
 static bool judge_orphan(const struct matter *matter, enum finding *finding, struct error *error) {
     struct judge *judge = matter->judge;
     int64_t newest = row_newest_timestamp(&judge->visible);
-    int64_t data_time = INT64_MAX;
-    if (!is_settled(matter, newest) && !find_data_time(matter, &data_time, error))
+    bool settled = is_settled(matter, newest);
+    if (!settled && !ask_data_row(matter, newest, &settled, error))
         return false;
-    if (data_time < newest) {
+    if (!settled) {
         *finding = FINDING_TOO_RECENT;
         matter->tally->unjudged++;
         return true;

@@ -7,6 +7,11 @@
 
 enum { OPEN_REGIONS = 4 };
 
+struct data_reader {
+    struct table_cursor *cursor;
+    size_t region;
+};
+
 /* One thread's state. Start it as {.pass, .worker, .target}. */
 struct judge {
     struct pass *pass;
@@ -17,10 +22,7 @@ struct judge {
     struct row patch;
     struct row_sorter sorter;
     struct buffer data_key;
-    struct {
-        struct table_cursor *cursor;
-        size_t region;
-    } data[OPEN_REGIONS];
+    struct data_reader data[OPEN_REGIONS];
 };
 
 /* Either of `wanted` and `stored` may be NULL. It counts the finding if `counted`, and leaves the cells to write, if

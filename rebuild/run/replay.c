@@ -218,8 +218,8 @@ bool pass_replay(struct pass *pass, struct error *error) {
         window.since = MIN(window.since, member->job->window_start);
         replaying.has_immutable |= member->job->index->immutable;
     }
-    uint64_t cost = 0;
-    bool ok = table_prove_history(pass->data, window, &cost, error) && table_load_history(pass->data, error) &&
+    struct history_facts facts;
+    bool ok = table_prove_history(pass->data, window, &facts, error) && table_load_history(pass->data, error) &&
               table_cut(pass->data, FAMILIES_DATA, &replaying.pieces, error);
     progress_begin(pass->resources, "replaying", table_size(pass->data, FAMILIES_DATA));
     ok = ok && parallel_for(pass->resources->threads, replaying.pieces.count, replay_piece, &replaying, error);

@@ -145,7 +145,11 @@ static bool blame(struct table_run *run, const struct pass *pass, size_t lane, c
         if ((*job)->method != pass->method ||
             (lane != SIZE_MAX && strcmp((*job)->index->index_table, pass->targets.items[lane].name) != 0))
             continue;
-        refuse(run, *job, error);
+        if (pass->method == METHOD_REPLAY && error->status == STATUS_REFUSED && !(*job)->refusal)
+            job_rule_out_replay(run->plan, run->table, *job, error->message);
+        else
+            job_refuse(run->plan, run->table, *job, error);
+        run->again = true;
     }
     return true;
 }

@@ -26,7 +26,9 @@ static void free_table(struct table *table) {
     vector_each (region, &table->regions) {
         stores_close(region);
         log_free(&region->log);
+        vector_free(&region->history_holes);
     }
+    vector_free(&table->holes);
     vector_free(&table->regions);
     vector_each (ancestor, &table->ancestors)
         log_free(&ancestor->log);

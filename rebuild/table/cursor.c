@@ -4,6 +4,8 @@
 #include "rebuild/table/mob.h"
 #include "rebuild/table/row_sort.h"
 
+#include <inttypes.h>
+
 struct input {
     struct hfile_cursor *cursor;   /* NULL for the edits */
     const struct store_file *file; /* NULL for those and for overlays */
@@ -13,6 +15,7 @@ struct input {
 
 struct table_cursor {
     const struct table *table;
+    const struct region *region;
     enum family_choice families;
     struct key_range range;
     bool history, touched_only, has_mobs;
@@ -45,6 +48,7 @@ static struct table_cursor *cursor_new(struct table_cursor settings, size_t numb
     *cursor = settings;
     const struct table *table = cursor->table;
     const struct region *region = &table->regions.items[number];
+    cursor->region = region;
     enum family_choice stored = cursor->families & ~table->emptied;
     vector_each (store, &region->stores) {
         if (family_is_chosen(store->family, stored))
@@ -153,6 +157,18 @@ static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct er
     return true;
 }
 
+/* A cell whose id falls into a hole shows that the hole is not one of HBase's harmless ones. */
+static bool check_logged(const struct region *region, const struct store_file *file, const struct cell *cell,
+                         struct error *error) {
+    vector_each (hole, &region->history_holes) {
+        if (hole->last_seen < cell->sequence && cell->sequence < hole->next_seen)
+            return fail(error, STATUS_REFUSED,
+                        "%s holds the write with sequence id %" PRIu64 ", which the WALs lack, so a segment is lost",
+                        hfile_name(file->hfile), cell->sequence);
+    }
+    return true;
+}
+
 static void mark_arrival(const struct table *table, const struct store_file *file, struct cell *cell) {
     if (!cell->sequence)
         cell->sequence = file->sequence;
@@ -169,8 +185,11 @@ static bool read_file(struct table_cursor *cursor, const struct input *input, st
     for (size_t i = first; input->sequence && i < row->cells.count; i++)
         row->cells.items[i].sequence = input->sequence;
     bool recent = cursor->history && input->file && input->file->reaches_window;
-    for (size_t i = first; recent && i < row->cells.count; i++)
+    for (size_t i = first; recent && i < row->cells.count; i++) {
+        if (input->file->suspect && !check_logged(cursor->region, input->file, &row->cells.items[i], error))
+            return false;
         mark_arrival(cursor->table, input->file, &row->cells.items[i]);
+    }
     return true;
 }
 

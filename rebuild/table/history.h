@@ -14,9 +14,15 @@ enum {
     ORIGIN_RANK_MASK = ORIGIN_IN_WINDOW - 1,
 };
 
+struct history_facts {
+    uint64_t cost; /* the bytes that reading it takes, estimated */
+    /* The WALs lack a few ids between segments. Healthy logs do that, but so would the loss of a quiet segment. */
+    bool has_small_holes;
+};
+
 /* Succeeds if the inputs hold every write of the window, and each row's state before it. Otherwise it refuses, saying
- * what is missing. `cost` estimates the bytes that reading it takes. A proof replaces the table's earlier one. */
-bool table_prove_history(struct table *table, struct time_window window, uint64_t *cost, struct error *error);
+ * what is missing. A proof replaces the table's earlier one. */
+bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts, struct error *error);
 /* As table_load_edits, with the history of the proved window too. */
 bool table_load_history(struct table *table, struct error *error);
 

@@ -52,6 +52,14 @@ struct overlay {
     struct bytes family;
 };
 
+/* A few sequence ids that the WALs lack: too few to show that a segment was lost, or that none was. */
+struct small_hole {
+    uint64_t last_seen, next_seen;
+    int64_t from_time, to_time;
+};
+
+typedef VECTOR(struct small_hole) small_holes;
+
 struct region {
     struct region_info info;
     const struct stored_region *stored; /* NULL where only WALs tell of it */
@@ -60,6 +68,8 @@ struct region {
     struct region_log log;
     /* The WALs lack some ids above this one. They are all flushed, unless a family lags behind it. */
     uint64_t doubt_from;
+    int64_t complete_until;
+    small_holes history_holes; /* for the proved window; its ancestors' too */
 };
 
 /* A region that a split or a merge has replaced, and whose edits are needed. */
@@ -80,6 +90,7 @@ struct table {
     bool unlogged;
     bool files_alone; /* a snapshot that the WALs do not continue */
     int64_t complete_until;
+    small_holes holes; /* among the unflushed edits, by time and merged */
     ancestor_list ancestors; /* without files: all, for its rows; with files: those of the window, for history */
     struct wal_survey *recovered_edits;
     enum family_choice emptied;

@@ -38,6 +38,20 @@ int64_t table_complete_until(const struct table *table) {
     return table->complete_until;
 }
 
+int64_t table_region_complete_until(const struct table *table, size_t region) {
+    return table->regions.items[region].complete_until;
+}
+
+static int compare_time_to_hole(const void *time, const void *item) {
+    const struct small_hole *hole = item;
+    return *(const int64_t *)time < hole->from_time ? -1 : *(const int64_t *)time > hole->to_time;
+}
+
+bool table_may_lack_write(const struct table *table, int64_t time) {
+    return table->holes.count &&
+           bsearch(&time, table->holes.items, table->holes.count, sizeof *table->holes.items, compare_time_to_hole);
+}
+
 const char *table_snapshot(const struct table *table) {
     return table->stored ? table->stored->snapshot : NULL;
 }

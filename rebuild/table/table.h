@@ -30,6 +30,11 @@ size_t table_region_of(const struct table *table, struct bytes key);
 const struct error *table_fault(const struct table *table);
 /* The time up to which its inputs reach, with no allowance for writes in flight; 0 if only the operator could say. */
 int64_t table_complete_until(const struct table *table);
+/* The same for one region. */
+int64_t table_region_complete_until(const struct table *table, size_t region);
+/* Whether a write at this time could be missing without a trace: a few sequence ids are absent there, as they often
+ * are in a healthy log. */
+bool table_may_lack_write(const struct table *table, int64_t time);
 /* The name of the snapshot that it was read from, or NULL. */
 const char *table_snapshot(const struct table *table);
 /* The stored bytes that a scan reads: files, and unflushed edits. */

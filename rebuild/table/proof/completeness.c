@@ -174,23 +174,41 @@ static bool check_strangers(const struct table *table, struct error *error) {
     return ok;
 }
 
+static int compare_holes(const void *a, const void *b) {
+    return COMPARE(((const struct small_hole *)a)->from_time, ((const struct small_hole *)b)->from_time);
+}
+
+static void merge_holes(small_holes *holes) {
+    vector_sort(holes, compare_holes);
+    size_t kept = 0;
+    vector_each (hole, holes) {
+        if (kept && hole->from_time <= holes->items[kept - 1].to_time)
+            holes->items[kept - 1].to_time = MAX(holes->items[kept - 1].to_time, hole->to_time);
+        else
+            holes->items[kept++] = *hole;
+    }
+    holes->count = kept;
+}
+
 static bool prove_with_wals(struct table *table, struct error *error) {
     if (!table->stored && table->unlogged)
         return fail(error, STATUS_REFUSED, "%s writes no WAL; supply its files", table->name);
     struct coverage coverage = {
         .table = table,
         .history = !table->stored,
+        .holes = &table->holes,
         .remedy = table->stored ? "supply that segment from WALs/ or oldWALs/, or flush the table and copy it again"
                                 : "WALs alone must reach back to the table's creation, so supply its files",
     };
     bool ok = collect_logs(table, error) && coverage_open(&coverage, error);
     table->complete_until = INT64_MAX;
     for (size_t i = 0; ok && i < table->regions.count; i++) {
-        int64_t end = 0;
-        ok = find_end(table, &table->regions.items[i], &end, error) &&
-             check_region(&coverage, &table->regions.items[i], end, error);
-        table->complete_until = MIN(table->complete_until, end);
+        struct region *region = &table->regions.items[i];
+        ok = find_end(table, region, &region->complete_until, error) &&
+             check_region(&coverage, region, region->complete_until, error);
+        table->complete_until = MIN(table->complete_until, region->complete_until);
     }
+    merge_holes(&table->holes);
     for (size_t i = 0; ok && i < table->ancestors.count; i++)
         ok = files_check_loads(&table->regions.items[0], &table->ancestors.items[i].log, 0, error);
     coverage_close(&coverage);
@@ -210,8 +228,11 @@ bool table_prove_complete(struct table *table, struct error *error) {
         /* A snapshot needs no WALs; those that continue it only bring it further. */
         table->files_alone = !ok;
         table->complete_until = MAX(ok ? table->complete_until : 0, table->stored->snapshot_time);
-        vector_each (region, &table->regions)
+        table->holes.count = ok ? table->holes.count : 0;
+        vector_each (region, &table->regions) {
             log_collect(table, region->info.name, &region->log);
+            region->complete_until = MAX(ok ? region->complete_until : 0, table->stored->snapshot_time);
+        }
         ok = true;
     }
     vector_each (region, &table->regions)

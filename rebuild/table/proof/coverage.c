@@ -96,6 +96,8 @@ static bool search_chain_starts(struct coverage *coverage, const struct log_hole
 static bool check_small_hole(struct coverage *coverage, struct log_claim claim, const struct log_hole *hole,
                              struct error *error) {
     const char *host = NULL;
+    if (hole->after)
+        *vector_add(coverage->holes) = (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time};
     if (!hole->before && !hole->after && !coverage_find_host(coverage->table, claim.region, claim.log, &host, error))
         return false;
     if (!hole->before && !search_chain_starts(coverage, hole, host, error))

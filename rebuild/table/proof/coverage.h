@@ -7,6 +7,7 @@ struct coverage {
     struct table *table;
     loss_list losses;
     bool history;       /* flushed edits count too */
+    small_holes *holes; /* gets those that are let pass */
     const char *remedy; /* ends each refusal */
 };
 

@@ -111,6 +111,8 @@ static bool refuse_unlogged(const struct table *table, const struct region *regi
 static bool check_region(struct coverage *coverage, struct region *region, int64_t since, struct error *error) {
     struct table *table = coverage->table;
     uint64_t needed = judge_files(region, since);
+    coverage->holes = &region->history_holes;
+    coverage->holes->count = 0;
     if (needed == UINT64_MAX)
         return true;
     if (table->unlogged || !region->log.spans.count)
@@ -120,6 +122,9 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
     const struct log_span *last = log_last_span(&region->log);
     if (!last || last->span.last_sequence + WAL_HARMLESS_SKIP < region_flushed(region))
         return refuse_unlogged(table, region, since, error);
+
+    if (last->span.last_sequence < region_flushed(region))
+        *vector_add(coverage->holes) = (struct small_hole){last->span.last_sequence, region_flushed(region) + 1, 0, 0};
 
     size_t known = table->ancestors.count;
     struct log_claim claim = {&region->info, &region->log, needed, region_time_after(region, needed)};
@@ -162,9 +167,9 @@ static uint64_t history_cost(const struct table *table, int64_t since) {
     return cost;
 }
 
-bool table_prove_history(struct table *table, struct time_window window, uint64_t *cost, struct error *error) {
+bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts, struct error *error) {
     table->window = (struct time_window){0};
-    *cost = 0;
+    *facts = (struct history_facts){0};
     if ((table->unlogged || table_snapshot(table)) && table->complete_until < window.since &&
         !table->cluster->options->until)
         return fail(error, STATUS_REFUSED, "%s: its %s is from %s, before the window opens; take a newer one",
@@ -186,7 +191,9 @@ bool table_prove_history(struct table *table, struct time_window window, uint64_
             ok = check_region(&coverage, &table->regions.items[i], window.since, error);
         coverage_close(&coverage);
     }
-    *cost = history_cost(table, window.since);
+    facts->cost = history_cost(table, window.since);
+    vector_each (region, &table->regions)
+        facts->has_small_holes = facts->has_small_holes || region->history_holes.count;
     if (ok)
         table->window = window;
     return ok;
