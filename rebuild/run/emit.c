@@ -92,8 +92,9 @@ static bool consult_index(struct emitter *emitter, struct error *error) {
     stored = step == STEP_ITEM ? stored : NULL;
     if (wanted->kinds & (WANTED_PRESENT | WANTED_UNHIDDEN))
         judge_probe(judge, wanted, stored);
-    return wanted->kinds & WANTED_DOUBTFUL ? judge_and_write(emitter, wanted->member, wanted, stored, error)
-                                           : write_row(emitter, wanted->member, &wanted->row, error);
+    if (wanted->kinds & WANTED_DOUBTFUL)
+        return judge_and_write(emitter, wanted->member, wanted->kinds & WANTED_ROW ? wanted : NULL, stored, error);
+    return write_row(emitter, wanted->member, &wanted->row, error);
 }
 
 static bool write_wanted_rows(struct emitter *emitter, struct error *error) {

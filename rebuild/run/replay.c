@@ -9,6 +9,7 @@ struct replaying {
     struct pass *pass;
     table_pieces pieces;
     bool has_immutable;
+    int64_t since;
 };
 
 /* What the past adds to one of the present index rows. */
@@ -22,6 +23,7 @@ struct present_row {
 struct replayer {
     struct wanted_sink sink;
     bool has_immutable;
+    int64_t since;
     struct key_range region;
     struct maintainer_worker *for_present, *for_past;
     struct row present_state, past_state;
@@ -30,6 +32,11 @@ struct replayer {
     struct timeline timeline;
     struct arena arena;
 };
+
+/* A write backdated to before the window may lose to index cells whose cause has been compacted away. */
+static unsigned doubt_of(const struct replayer *replayer, int64_t timestamp) {
+    return timestamp < replayer->since ? WANTED_DOUBTFUL : 0;
+}
 
 static bool same_column(const struct index_cell *a, const struct index_cell *b) {
     return a->family == b->family && bytes_equal(a->qualifier, b->qualifier);
@@ -83,7 +90,7 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
             if (position != SIZE_MAX) {
                 replayer->notes.items[position].left = false;
                 note_lost_columns(replayer, &past->rows.items[i], position);
-            } else if (!wanted_add(replayer->sink, WANTED_STALE, &past->rows.items[i], ended, NULL, 0, error)) {
+            } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i], ended, NULL, 0, error)) {
                 return false;
             }
         }
@@ -164,7 +171,7 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
 
     for (size_t i = 0; i < replayer->present->rows.count; i++) {
         const struct present_row *notes = &replayer->notes.items[i];
-        unsigned kind = WANTED_ROW | (notes->hidden_to >= timestamp ? WANTED_DOUBTFUL : 0);
+        unsigned kind = WANTED_ROW | (notes->hidden_to >= timestamp ? WANTED_DOUBTFUL : doubt_of(replayer, timestamp));
         if (!wanted_add(replayer->sink, kind, &replayer->present->rows.items[i], timestamp, notes->lost_columns.items,
                         notes->lost_columns.count, error))
             return false;
@@ -196,6 +203,7 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
     struct replayer replayer = {
         .sink = sink,
         .has_immutable = replaying->has_immutable,
+        .since = replaying->since,
         .region = table_region(pass->data, piece->region)->range,
         .for_present = maintainer_worker_new(pass->maintainer),
         .for_past = maintainer_worker_new(pass->maintainer),
@@ -218,6 +226,7 @@ bool pass_replay(struct pass *pass, struct error *error) {
         window.since = MIN(window.since, member->job->window_start);
         replaying.has_immutable |= member->job->index->immutable;
     }
+    replaying.since = window.since;
     struct history_facts facts;
     bool ok = table_prove_history(pass->data, window, &facts, error) && table_load_history(pass->data, error) &&
               table_cut(pass->data, FAMILIES_DATA, &replaying.pieces, error);

@@ -12,7 +12,7 @@
 enum wanted_kind {
     WANTED_ROW = 1,
     WANTED_STALE = 2,    /* the row must go */
-    WANTED_DOUBTFUL = 4, /* with WANTED_ROW: a marker in the index may be as new as the row */
+    WANTED_DOUBTFUL = 4, /* with either: the index may hold a cell or marker that beats it */
     /* Not for output, but to ask the index: */
     WANTED_PRESENT = 8,   /* it must have this row already */
     WANTED_UNHIDDEN = 16, /* it must not hide this row */

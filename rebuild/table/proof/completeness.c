@@ -32,7 +32,8 @@ static bool collect_logs(struct table *table, struct error *error) {
 static int64_t end_of_wals(const struct wal_survey *survey, const char *server) {
     int64_t end = 0;
     vector_each (chain, &survey->chains) {
-        if (chain->meta || (server && strcmp(server, chain->server) != 0))
+        bool retired = strstr(vector_last(&chain->segments)->location.path, "oldWALs/");
+        if (chain->meta || (server ? strcmp(server, chain->server) != 0 : retired))
             continue;
         end = end ? MIN(end, chain->end_time) : chain->end_time;
     }
