@@ -1,0 +1,83 @@
+#include "rebuild/output/folder.h"
+
+#include "formats/base/disk.h"
+#include "tests/unit/support/support.h"
+
+#define MANIFEST BYTES("{\"format\": \"rekindle-output\", \"version\": 1}")
+
+static struct output_folder *stage(const char *path, const char *file) {
+    struct error error;
+    struct output_folder *folder = NULL;
+    assert_ok(output_folder_open(path, &folder, &error));
+    write_file(text_of("%s/manifest.json", output_folder_staging(folder)), MANIFEST);
+    write_file(text_of("%s/hfiles/%s", output_folder_staging(folder), file), BYTES("cells"));
+    return folder;
+}
+
+static void commit(struct output_folder *folder) {
+    struct error error;
+    assert_ok(output_folder_commit(folder, &error));
+    output_folder_close(folder);
+}
+
+static const char *tree(const char *folder) {
+    return run_shell("cd '%s' && find . -type f -o -name '.?*' | LC_ALL=C sort | tr '\\n' ' '", folder).out;
+}
+
+Test(output_folder, appears_whole_and_replaces_an_earlier_one_whole) {
+    const char *above = scratch_folder();
+    const char *path = text_of("%s/deep/out/", above);
+    struct output_folder *folder = stage(path, "first");
+    cr_assert(!path_exists(path));
+    commit(folder);
+    output_folder_close(stage(path, "abandoned"));
+    cr_assert_str_eq(tree(above), "./deep/out/hfiles/first ./deep/out/manifest.json ");
+    commit(stage(path, "second"));
+    cr_assert_str_eq(tree(above), "./deep/out/hfiles/second ./deep/out/manifest.json ");
+}
+
+Test(output_folder, clears_what_a_killed_run_left) {
+    const char *above = scratch_folder();
+    write_file(text_of("%s/.out.partial/new/hfiles/left", above), BYTES("half"));
+    commit(stage(text_of("%s/out", above), "whole"));
+    cr_assert_str_eq(tree(above), "./out/hfiles/whole ./out/manifest.json ");
+}
+
+Test(output_folder, has_one_writer_at_a_time) {
+    const char *path = scratch_path("out");
+    struct output_folder *first = stage(path, "first");
+    struct output_folder *second = NULL;
+    struct error error;
+    cr_assert(!output_folder_open(path, &second, &error));
+    cr_assert_eq(error.status, STATUS_LOCKED);
+    commit(first);
+    cr_assert(path_exists(text_of("%s/hfiles/first", path)));
+}
+
+Test(output_folder, never_replaces_what_is_not_ours) {
+    static const char *const strangers[][2] = {{"notes.txt", "manifest.json"}, {"hfiles/kept", NULL}, {"", NULL}};
+    for (size_t i = 0; i < COUNT_OF(strangers); i++) {
+        const char *path = scratch_path("out");
+        const char *kept = write_file(text_of("%s%s%s", path, *strangers[i][0] ? "/" : "", strangers[i][0]), BYTES("mine"));
+        if (strangers[i][1])
+            write_file(text_of("%s/%s", path, strangers[i][1]), MANIFEST);
+        struct output_folder *folder = NULL;
+        struct error error;
+        cr_assert(!output_folder_open(path, &folder, &error));
+        cr_assert_eq(error.status, STATUS_USAGE, "%s", error.message);
+        cr_assert_str_eq(read_text(kept), "mine");
+    }
+}
+
+Test(output_folder, checksums_are_those_of_cksum) {
+    struct error error;
+    struct disk_file file;
+    uint8_t content[70000];
+    random_fill(&(struct random){1}, content, sizeof content);
+    assert_ok(disk_file_create(&file, scratch_path("file"), &error));
+    assert_ok(disk_file_write(&file, (struct bytes){content, 300}, &error));
+    assert_ok(disk_file_write(&file, (struct bytes){content + 300, sizeof content - 300}, &error));
+    assert_ok(disk_file_close(&file, &error));
+    cr_assert_str_eq(run_shell("cksum <'%s'", file.path).out, text_of("%u 70000\n", file.checksum));
+    disk_file_release(&file);
+}

@@ -1,0 +1,76 @@
+#include "rebuild/table/visibility.h"
+
+#include "rebuild/table/expiry.h"
+#include "rebuild/table/row_sort.h"
+#include "tests/unit/support/indexes.h"
+
+Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
+    static const char *const names[] = {"", "a", "ab"};
+    static const uint8_t types[] = {CELL_PUT,    CELL_PUT,           CELL_PUT,           CELL_PUT, CELL_PUT,
+                                    CELL_DELETE, CELL_DELETE_COLUMN, CELL_DELETE_FAMILY, CELL_DELETE_FAMILY_VERSION};
+    struct random random = {1};
+    struct row_sorter sorter = {0};
+    for (size_t round = 0; round < 3000; round++) {
+        struct row row = {0};
+        cell_list written = {0};
+        for (uint64_t sequence = 1, count = random_below(&random, 16); sequence <= count; sequence++) {
+            struct cell cell = {.family = bytes_of(names[1 + random_below(&random, 2)]),
+                                .timestamp = (int64_t)random_below(&random, 6) - 1,
+                                .sequence = sequence,
+                                .type = types[random_below(&random, COUNT_OF(types))]};
+            bool of_family = cell.type == CELL_DELETE_FAMILY || cell.type == CELL_DELETE_FAMILY_VERSION;
+            cell.qualifier = bytes_of(names[of_family ? 0 : random_below(&random, 3)]);
+            row_sorter_add(&sorter, &row, &cell);
+            *vector_add(&written) = (struct listed_cell){BYTES("r"), cell};
+        }
+        row_sort(&sorter, &row);
+        if (round % 2)
+            row_keep_unhidden(&row);
+        row_keep_newest(&row);
+        cell_list expected = {0};
+        visible_cells(&written, &expected);
+        bool same = row.cells.count == expected.count;
+        for (size_t i = 0; same && i < expected.count; i++)
+            same = row.cells.items[i].sequence == expected.items[i].cell.sequence;
+        cr_assert(same, "round %zu", round);
+        vector_free(&row.cells);
+        vector_free(&written);
+        vector_free(&expected);
+    }
+    row_sorter_free(&sorter);
+}
+
+/* Takes "QUALIFIER@SECONDS ..." in order, and gives back what is seen at second 1000 with a TTL of 100. */
+static const char *seen(const char *cells, bool whole_rows, const char *min_versions, struct bytes tags) {
+    struct setting settings[] = {{"TTL", "100"}, {"MIN_VERSIONS", min_versions}};
+    struct family_descriptor family = {BYTES("0"), {settings, COUNT_OF(settings)}};
+    struct table_descriptor table = {.families = {&family, 1}};
+    struct expiry expiry = expiry_of(&table, whole_rows ? BYTES("0") : BYTES(""), BYTES("_"));
+    struct row row = {0};
+    for (char *at = (char *)cells; *at; at += *at == ' ') {
+        struct cell *cell = vector_add(&row.cells);
+        *cell = (struct cell){BYTES("0"), {(const uint8_t *)at, 1}, .tags = *at == 't' ? tags : BYTES(""), .type = CELL_PUT};
+        cell->timestamp = strtoll(at + 2, &at, 10) * 1000;
+    }
+    row_keep_current(&row, &expiry, 1000 * 1000LL);
+    const char *text = "";
+    vector_each (cell, &row.cells)
+        text = text_of("%s%s%c@%d", text, *text ? " " : "", cell->qualifier.data[0], (int)(cell->timestamp / 1000));
+    vector_free(&row.cells);
+    expiry_free(&expiry);
+    return text;
+}
+
+Test(expiry, cells_expire_one_by_one_in_hbase) {
+    cr_assert_str_eq(seen("_@950 a@900 b@899", false, "0", BYTES("")), "_@950 a@900");
+    cr_assert_str_eq(seen("_@950 b@899 b@10", false, "1", BYTES("")), "_@950 b@899");
+    struct bytes ten_seconds = BYTES("\0\x09\x08\0\0\0\0\0\0\x27\x10");
+    cr_assert_str_eq(seen("t@995 t@980", false, "0", ten_seconds), "t@995");
+    cr_assert_str_eq(seen("a@980 t@980", false, "0", ten_seconds), "a@980");
+}
+
+Test(expiry, rows_expire_whole_from_phoenix_5_2) {
+    cr_assert_str_eq(seen("_@899 a@899", true, "0", BYTES("")), "");
+    cr_assert_str_eq(seen("_@950 _@860 _@770 a@770", true, "0", BYTES("")), "_@950 a@770");
+    cr_assert_str_eq(seen("_@950 _@770 a@770 b@950", true, "0", BYTES("")), "_@950 b@950");
+}
