@@ -68,7 +68,8 @@ static bool is_frozen_since(const struct matter *matter, int64_t timestamp, int6
 /* Whether the data is known to include every write that could have made an index cell of this time. */
 static bool is_settled(const struct matter *matter, int64_t timestamp) {
     const struct pass *pass = matter->judge->pass;
-    return (timestamp < pass->horizon && (cluster_until(pass->cluster) || !table_may_lack_write(pass->data, timestamp))) ||
+    return (timestamp < pass->horizon &&
+            (cluster_until(pass->cluster) || !table_may_lack_write(pass->data, timestamp))) ||
            is_frozen_since(matter, timestamp, table_complete_until(pass->data));
 }
 

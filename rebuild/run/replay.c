@@ -90,7 +90,8 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
             if (position != SIZE_MAX) {
                 replayer->notes.items[position].left = false;
                 note_lost_columns(replayer, &past->rows.items[i], position);
-            } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i], ended, NULL, 0, error)) {
+            } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i],
+                                   ended, NULL, 0, error)) {
                 return false;
             }
         }

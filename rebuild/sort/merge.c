@@ -1,6 +1,6 @@
 #include "rebuild/sort/merge.h"
 
-struct merge *merge_new(const struct run *runs, size_t count) {
+struct merge *merge_new(const struct sorted_run *runs, size_t count) {
     struct merge *merge = memory_new(struct merge);
     for (size_t i = 0; i < count; i++)
         *vector_add(&merge->readers) = (struct run_reader){.run = &runs[i], .unpacker = &merge->unpacker};

@@ -16,7 +16,7 @@ struct merge {
 };
 
 /* Borrows the runs. It has no position until the first seek. */
-struct merge *merge_new(const struct run *runs, size_t count);
+struct merge *merge_new(const struct sorted_run *runs, size_t count);
 void merge_free(struct merge *merge);
 /* Moves to the first key at or after this one, in either direction. */
 bool merge_seek(struct merge *merge, struct bytes key, struct error *error);

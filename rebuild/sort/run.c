@@ -19,7 +19,7 @@ static bool open_file(struct spill_file *file, struct error *error) {
     return true;
 }
 
-bool run_end(struct run *run, struct error *error) {
+bool run_end(struct sorted_run *run, struct error *error) {
     struct spill_file *file = run->file;
     if (!file->plain.size)
         return true;
@@ -39,7 +39,7 @@ bool run_end(struct run *run, struct error *error) {
     return true;
 }
 
-bool run_append(struct run *run, struct record record, struct error *error) {
+bool run_append(struct sorted_run *run, struct record record, struct error *error) {
     struct bytes stored = record_stored(record);
     if (run->file->plain.size + stored.size > FRAME_SIZE && !run_end(run, error))
         return false;
@@ -47,7 +47,7 @@ bool run_append(struct run *run, struct record record, struct error *error) {
     return true;
 }
 
-void run_free(struct run *run) {
+void run_free(struct sorted_run *run) {
     if (run->frames.count) {
         uint64_t from = run->frames.items[0].offset;
         uint64_t to = vector_last(&run->frames)->offset + vector_last(&run->frames)->packed_size;
@@ -74,7 +74,7 @@ void run_unpacker_free(struct run_unpacker *unpacker) {
 }
 
 bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
-    const struct run *run = reader->run;
+    const struct sorted_run *run = reader->run;
     reader->ended = reader->position == run->frames.count;
     if (reader->ended)
         return true;
@@ -97,7 +97,7 @@ bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
 }
 
 /* How many entries, or frames, start before the key. */
-static size_t count_before(const struct run *run, struct bytes key) {
+static size_t count_before(const struct sorted_run *run, struct bytes key) {
     size_t low = 0;
     size_t high = run->file ? run->frames.count : run->count;
     while (low < high) {

@@ -25,7 +25,7 @@ struct run_frame {
     uint32_t packed_size, plain_size;
 };
 
-struct run {
+struct sorted_run {
     const struct sort_entry *entries; /* borrowed */
     size_t count;
     struct spill_file *file; /* NULL for a run in memory */
@@ -34,10 +34,10 @@ struct run {
 };
 
 /* A file takes one run at a time: records in order, then run_end. */
-bool run_append(struct run *run, struct record record, struct error *error);
-bool run_end(struct run *run, struct error *error);
+bool run_append(struct sorted_run *run, struct record record, struct error *error);
+bool run_end(struct sorted_run *run, struct error *error);
 /* Gives its disk space back too. */
-void run_free(struct run *run);
+void run_free(struct sorted_run *run);
 void spill_file_close(struct spill_file *file);
 
 /* What the readers of one thread share. */
@@ -49,7 +49,7 @@ struct run_unpacker {
 void run_unpacker_free(struct run_unpacker *unpacker);
 
 struct run_reader {
-    const struct run *run;
+    const struct sorted_run *run;
     struct run_unpacker *unpacker;
     bool ended;
     struct record record; /* from a file, valid only until the reader moves */
@@ -62,7 +62,7 @@ bool run_reader_next_frame(struct run_reader *reader, struct error *error);
 
 static inline bool run_reader_next(struct run_reader *reader, struct error *error) {
     enum { FETCH_AHEAD = 8, CACHE_LINE = 64 };
-    const struct run *run = reader->run;
+    const struct sorted_run *run = reader->run;
     if (run->file) {
         const uint8_t *next = reader->record.payload.data + reader->record.payload.size;
         if (next == reader->frame.data + reader->frame.size)

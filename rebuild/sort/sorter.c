@@ -16,7 +16,7 @@ struct chunk {
     size_t size, used;
 };
 
-typedef VECTOR(struct run) run_list;
+typedef VECTOR(struct sorted_run) run_list;
 
 struct worker_lane {
     size_t count; /* records now in memory */
@@ -125,7 +125,7 @@ static void sort_records(const struct sorter *sorter, struct worker *worker) {
         struct sort_entry *entries = worker->entries + next[number] - lane->count;
         radix_sort(entries, spare, lane->count);
         if (lane->count)
-            *vector_add(&lane->runs) = (struct run){.entries = entries, .count = lane->count};
+            *vector_add(&lane->runs) = (struct sorted_run){.entries = entries, .count = lane->count};
         lane->count = 0;
     }
     free(spare);
@@ -133,7 +133,7 @@ static void sort_records(const struct sorter *sorter, struct worker *worker) {
 }
 
 /* Writes the runs' records, in order, to an empty run in a file. */
-static bool merge_into(struct run *merged, const struct run *runs, size_t count, struct error *error) {
+static bool merge_into(struct sorted_run *merged, const struct sorted_run *runs, size_t count, struct error *error) {
     struct merge *merge = merge_new(runs, count);
     bool ok = merge_seek(merge, (struct bytes){0}, error);
     while (ok && merge_peek(merge)) {
@@ -148,7 +148,7 @@ static bool merge_into(struct run *merged, const struct run *runs, size_t count,
 
 /* Replaces a lane's last runs with one in the worker's file. */
 static bool merge_last(struct worker *worker, run_list *runs, size_t count, struct error *error) {
-    struct run merged = {.file = &worker->file};
+    struct sorted_run merged = {.file = &worker->file};
     bool ok = merge_into(&merged, runs->items + runs->count - count, count, error);
     while (count--)
         run_free(&runs->items[--runs->count]);
@@ -157,7 +157,7 @@ static bool merge_last(struct worker *worker, run_list *runs, size_t count, stru
 }
 
 static int compare_larger_first(const void *a, const void *b) {
-    return COMPARE(((const struct run *)b)->frames.count, ((const struct run *)a)->frames.count);
+    return COMPARE(((const struct sorted_run *)b)->frames.count, ((const struct sorted_run *)a)->frames.count);
 }
 
 /* Every thread will read every run at once, so their number must fit the budget. */

@@ -22,7 +22,8 @@ struct history_facts {
 
 /* Succeeds if the inputs hold every write of the window, and each row's state before it. Otherwise it refuses, saying
  * what is missing. A proof replaces the table's earlier one. */
-bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts, struct error *error);
+bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts,
+                         struct error *error);
 /* As table_load_edits, with the history of the proved window too. */
 bool table_load_history(struct table *table, struct error *error);
 

@@ -90,7 +90,7 @@ struct table {
     bool unlogged;
     bool files_alone; /* a snapshot that the WALs do not continue */
     int64_t complete_until;
-    small_holes holes; /* among the unflushed edits, by time and merged */
+    small_holes holes;       /* among the unflushed edits, by time and merged */
     ancestor_list ancestors; /* without files: all, for its rows; with files: those of the window, for history */
     struct wal_survey *recovered_edits;
     enum family_choice emptied;

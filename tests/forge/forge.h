@@ -16,7 +16,8 @@ _Noreturn void forge_abort(const struct error *error);
 #define CONSISTENT_INDEXER "org.apache.phoenix.hbase.index.IndexRegionObserver"
 #define INDEX_CHECKER "org.apache.phoenix.index.GlobalIndexChecker"
 
-/* `families` and `settings` (name, value, name, value...; for every family) end with NULL. `coprocessor` may be NULL. */
+/* `families` and `settings` (name, value, name, value...; for every family) end with NULL. `coprocessor` may be NULL.
+ */
 void forge_descriptor(const char *root, const char *table, const char *const *families, const char *const *settings,
                       const char *coprocessor);
 

@@ -68,7 +68,8 @@ static void judge_output(const char *folder, const char *method) {
 ParameterizedTestParameters(cases, every_method_gives_phoenixs_index) {
     static struct captured cases[64];
     size_t count = 0;
-    for (const char *const *path = matching_paths("tests/fixtures/cases/*.tar.zst"); *path && count < COUNT_OF(cases); path++) {
+    for (const char *const *path = matching_paths("tests/fixtures/cases/*.tar.zst"); *path && count < COUNT_OF(cases);
+         path++) {
         const char *name = strrchr(*path, '/') + 1;
         if (strncmp(name, "stats", strlen("stats")) != 0)
             (void)snprintf(cases[count++].name, sizeof cases[0].name, "%.*s", (int)strcspn(name, "."), name);
@@ -92,7 +93,8 @@ ParameterizedTest(struct captured *captured, cases, every_method_gives_phoenixs_
         cr_assert_eq(run.status, 0, "%s by %s: exit status %d\n%s", captured->name, method, run.status, run.err);
         judge_output(folder, method);
         run = run_on(folder, "verify", text_of("--with %s", method));
-        cr_assert_eq(run.status, 0, "%s with %s: exit status %d\n%s%s", captured->name, method, run.status, run.out, run.err);
+        cr_assert_eq(run.status, 0, "%s with %s: exit status %d\n%s%s", captured->name, method, run.status, run.out,
+                     run.err);
     }
     if (case_has(folder, "default"))
         cr_assert_eq(run_on(folder, "verify", "").status, STATUS_DIFFERENT, "%s needs repair", captured->name);

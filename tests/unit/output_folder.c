@@ -58,7 +58,8 @@ Test(output_folder, never_replaces_what_is_not_ours) {
     static const char *const strangers[][2] = {{"notes.txt", "manifest.json"}, {"hfiles/kept", NULL}, {"", NULL}};
     for (size_t i = 0; i < COUNT_OF(strangers); i++) {
         const char *path = scratch_path("out");
-        const char *kept = write_file(text_of("%s%s%s", path, *strangers[i][0] ? "/" : "", strangers[i][0]), BYTES("mine"));
+        const char *kept =
+            write_file(text_of("%s%s%s", path, *strangers[i][0] ? "/" : "", strangers[i][0]), BYTES("mine"));
         if (strangers[i][1])
             write_file(text_of("%s/%s", path, strangers[i][1]), MANIFEST);
         struct output_folder *folder = NULL;

@@ -23,7 +23,8 @@ static struct bytes random_key(struct random *random, size_t prefix, struct aren
 }
 
 /* Each record's payload is its key again. */
-static struct sorter *fill(struct keys *keys, uint64_t seed, size_t count, size_t memory, const struct resources *resources) {
+static struct sorter *fill(struct keys *keys, uint64_t seed, size_t count, size_t memory,
+                           const struct resources *resources) {
     struct error error;
     struct random random = {seed};
     struct sorter *sorter = sorter_new(LANES, memory, resources);
@@ -60,7 +61,8 @@ static void check_from(struct merge *merge, const struct bytes *sorted, size_t c
         const record_group *group = NULL;
         right = merge_read(merge, &group, &error);
         for (size_t i = 0; right && i < group->count; i++, at++)
-            right = at < count && bytes_equal(group->items[i].key, sorted[at]) && bytes_equal(group->items[i].payload, sorted[at]);
+            right = at < count && bytes_equal(group->items[i].key, sorted[at]) &&
+                    bytes_equal(group->items[i].payload, sorted[at]);
         right = right && (at == count || !bytes_equal(sorted[at], sorted[at - 1]));
     }
     cr_assert(right && at == count, "wrong at record %zu of %zu", at, count);
@@ -70,7 +72,8 @@ Test(sorter, agrees_with_qsort_in_memory_and_when_it_spills) {
     for (uint64_t seed = 1; seed <= 12; seed++) {
         struct resources resources = {.threads = 1 + (unsigned)(seed % 3), .temporary_folder = scratch_folder()};
         struct keys keys = {0};
-        struct sorter *sorter = fill(&keys, seed, seed == 1 ? 0 : seed * seed * 400, seed % 2 ? 1 << 30 : 1, &resources);
+        struct sorter *sorter =
+            fill(&keys, seed, seed == 1 ? 0 : seed * seed * 400, seed % 2 ? 1 << 30 : 1, &resources);
         cr_assert(!*matching_paths(text_of("%s/*", resources.temporary_folder)), "temporary files have names");
         for (size_t lane = 0; lane < LANES; lane++) {
             const struct bytes *sorted = keys.lanes[lane].items;

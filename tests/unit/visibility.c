@@ -6,8 +6,9 @@
 
 Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
     static const char *const names[] = {"", "a", "ab"};
-    static const uint8_t types[] = {CELL_PUT,    CELL_PUT,           CELL_PUT,           CELL_PUT, CELL_PUT,
-                                    CELL_DELETE, CELL_DELETE_COLUMN, CELL_DELETE_FAMILY, CELL_DELETE_FAMILY_VERSION};
+    static const uint8_t types[] = {CELL_PUT,           CELL_PUT,           CELL_PUT,
+                                    CELL_PUT,           CELL_PUT,           CELL_DELETE,
+                                    CELL_DELETE_COLUMN, CELL_DELETE_FAMILY, CELL_DELETE_FAMILY_VERSION};
     struct random random = {1};
     struct row_sorter sorter = {0};
     for (size_t round = 0; round < 3000; round++) {
@@ -49,7 +50,8 @@ static const char *seen(const char *cells, bool whole_rows, const char *min_vers
     struct row row = {0};
     for (char *at = (char *)cells; *at; at += *at == ' ') {
         struct cell *cell = vector_add(&row.cells);
-        *cell = (struct cell){BYTES("0"), {(const uint8_t *)at, 1}, .tags = *at == 't' ? tags : BYTES(""), .type = CELL_PUT};
+        *cell = (struct cell){
+            BYTES("0"), {(const uint8_t *)at, 1}, .tags = *at == 't' ? tags : BYTES(""), .type = CELL_PUT};
         cell->timestamp = strtoll(at + 2, &at, 10) * 1000;
     }
     row_keep_current(&row, &expiry, 1000 * 1000LL);

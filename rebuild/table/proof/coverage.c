@@ -97,7 +97,8 @@ static bool check_small_hole(struct coverage *coverage, struct log_claim claim, 
                              struct error *error) {
     const char *host = NULL;
     if (hole->after)
-        *vector_add(coverage->holes) = (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time};
+        *vector_add(coverage->holes) =
+            (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time};
     if (!hole->before && !hole->after && !coverage_find_host(coverage->table, claim.region, claim.log, &host, error))
         return false;
     if (!hole->before && !search_chain_starts(coverage, hole, host, error))

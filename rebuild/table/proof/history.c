@@ -167,7 +167,8 @@ static uint64_t history_cost(const struct table *table, int64_t since) {
     return cost;
 }
 
-bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts, struct error *error) {
+bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts,
+                         struct error *error) {
     table->window = (struct time_window){0};
     *facts = (struct history_facts){0};
     if ((table->unlogged || table_snapshot(table)) && table->complete_until < window.since &&

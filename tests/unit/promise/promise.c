@@ -79,7 +79,8 @@ static void copy_at_rest(struct trial *trial, const char *name) {
 
 /* Maintenance resumes before the part with this number, if it has not yet. */
 static void copy_in_any_order(struct trial *trial, size_t resumption) {
-    const char *parts[] = {"data/default/" CATALOG_TABLE, "data/default/" DATA_TABLE, "data/default/" INDEX_TABLE, "WALs", "oldWALs"};
+    const char *parts[] = {"data/default/" CATALOG_TABLE, "data/default/" DATA_TABLE, "data/default/" INDEX_TABLE,
+                           "WALs", "oldWALs"};
     trial->copy = text_of("%s/skewed", trial->folder);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         size_t chosen = i + random_below(&trial->shop.sim.random, COUNT_OF(parts) - i);
@@ -257,7 +258,8 @@ static size_t resumed_during_the_copy(struct trial *trial) {
     shop->backdates = shop->bulk_loads = false;
     copy_in_any_order(trial, random_below(&shop->sim.random, 5));
     cell_list loaded = {0};
-    struct repair first = repair(trial, sim_chance(&shop->sim, 50) ? BY_REPLAY : BY_RECONCILE, "--overlap=1ms", &loaded);
+    struct repair first =
+        repair(trial, sim_chance(&shop->sim, 50) ? BY_REPLAY : BY_RECONCILE, "--overlap=1ms", &loaded);
     if (first.refused)
         return 0;
     vector_each (cell, &loaded)

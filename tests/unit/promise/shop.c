@@ -5,11 +5,19 @@ enum { VARCHAR = 12, ROWS = 24 };
 #define EMPTY_QUALIFIER BYTES("\0\0\0\0")
 
 static const struct forged_table data_table = {
-    "S", "T", .columns = (const struct forged_column[]){
-                  {"ID", NULL, VARCHAR, .not_null = true}, {"K", "0", VARCHAR}, {"V", "0", VARCHAR}, {"W", "B", VARCHAR}, {0}}};
+    "S", "T",
+    .columns = (const struct forged_column[]){{"ID", NULL, .type = VARCHAR, .not_null = true},
+                                              {"K", "0", .type = VARCHAR},
+                                              {"V", "0", .type = VARCHAR},
+                                              {"W", "B", .type = VARCHAR},
+                                              {0}}};
 static const struct forged_table index_table = {
-    "S", "I", "T", .columns = (const struct forged_column[]){
-                       {"0:K", NULL, VARCHAR}, {":ID", NULL, VARCHAR, .not_null = true}, {"0:V", "0", VARCHAR}, {"B:W", "B", VARCHAR}, {0}}};
+    "S", "I", "T",
+    .columns = (const struct forged_column[]){{"0:K", NULL, .type = VARCHAR},
+                                              {":ID", NULL, .type = VARCHAR, .not_null = true},
+                                              {"0:V", "0", .type = VARCHAR},
+                                              {"B:W", "B", .type = VARCHAR},
+                                              {0}}};
 
 /* K, V and W. The index has no cell for K. */
 static const struct {
@@ -43,10 +51,11 @@ void shop_set_state(struct shop *shop, char state) {
     write_catalog(shop, &cells);
 }
 
-static void add_cell(wal_cells *cells, struct bytes row, const char *family, struct bytes qualifier, enum cell_type type,
-                     struct bytes value, int64_t timestamp) {
+static void add_cell(wal_cells *cells, struct bytes row, const char *family, struct bytes qualifier,
+                     enum cell_type type, struct bytes value, int64_t timestamp) {
     *vector_add(cells) = (struct wal_cell){
-        row, {.family = bytes_of(family), .qualifier = qualifier, .value = value, .timestamp = timestamp, .type = type}};
+        row,
+        {.family = bytes_of(family), .qualifier = qualifier, .value = value, .timestamp = timestamp, .type = type}};
 }
 
 static void add_row_delete(wal_cells *cells, struct bytes row, int64_t timestamp) {

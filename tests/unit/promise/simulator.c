@@ -14,7 +14,8 @@ bool sim_chance(struct sim *sim, unsigned percent) {
 
 static void open_segment(struct sim *sim, struct sim_server *server) {
     server->segment = arena_new(&sim->arena, struct sim_segment);
-    *server->segment = (struct sim_segment){forge_wal_path(sim->root, server->name, ++sim->now), .server = server->name};
+    *server->segment =
+        (struct sim_segment){forge_wal_path(sim->root, server->name, ++sim->now), .server = server->name};
     *vector_add(&sim->segments) = server->segment;
     server->wal = forge_wal_open(server->segment->path);
 }
@@ -99,7 +100,8 @@ static struct sim_region *add_region(struct sim *sim, const char *table, struct 
 }
 
 void sim_create_table(struct sim *sim, const char *table, const char *coprocessor, const char *const *splits) {
-    forge_descriptor(sim->root, table, family_names, (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", NULL}, coprocessor);
+    forge_descriptor(sim->root, table, family_names, (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", NULL},
+                     coprocessor);
     int64_t id = ++sim->now;
     for (struct bytes from = {0};; from = bytes_of(*splits++)) {
         open_region(sim, add_region(sim, table, (struct key_range){from, bytes_of(*splits ? *splits : "")}, id));
@@ -177,7 +179,8 @@ static const char *path_of(const struct sim_region *region, size_t family, const
 /* Writes the visible cells of `cells`, which it frees, and their markers too unless told otherwise. */
 static struct sim_file write_hfile(struct sim *sim, const struct sim_region *region, size_t family, cell_list *cells,
                                    uint64_t sequence, bool keeps_markers, const char *suffix) {
-    struct sim_file file = {arena_printf(&sim->arena, "%016" PRIx64 "%s", random_next(&sim->random), suffix), sequence};
+    struct sim_file file = {arena_printf(&sim->arena, "%016" PRIx64 "%s", random_next(&sim->random), suffix),
+                            .sequence = sequence};
     cell_list kept = {0};
     visible_cells(cells, &kept);
     vector_each (cell, cells) {
@@ -190,8 +193,12 @@ static struct sim_file write_hfile(struct sim *sim, const struct sim_region *reg
         *vector_add(&file.cells) = (struct wal_cell){cell->row, cell->cell};
     }
     vector_sort(&file.cells, forge_compare_cells);
-    struct hfile_settings settings = {ENCODING_FAST_DIFF, COMPRESSION_NONE, .bloom = BLOOM_ROW, .block_size = 256,
-                                      .flush_sequence = *suffix ? 0 : sequence, .flush_time = ++sim->now};
+    struct hfile_settings settings = {ENCODING_FAST_DIFF,
+                                      COMPRESSION_NONE,
+                                      .bloom = BLOOM_ROW,
+                                      .block_size = 256,
+                                      .flush_sequence = *suffix ? 0 : sequence,
+                                      .flush_time = ++sim->now};
     forge_hfile_of(path_of(region, family, file.name), bytes_of(family_names[family]), &settings, file.cells.items,
                    file.cells.count);
     vector_free(&kept);
@@ -208,7 +215,8 @@ static marker_files write_memory(struct sim *sim, struct sim_region *region, uns
         cell_list cells = {0};
         add_listed(&cells, &store->memory, (struct bytes){0});
         *vector_add(&store->files) = write_hfile(sim, region, family, &cells, sequence, true, "");
-        *vector_add(&files) = (struct marker_file){bytes_of(family_names[family]), vector_last(&store->files)->name, false};
+        *vector_add(&files) =
+            (struct marker_file){bytes_of(family_names[family]), vector_last(&store->files)->name, false};
         store->memory.count = 0;
     }
     return files;
@@ -286,7 +294,8 @@ static void inherit(struct sim *sim, struct sim_region *daughter, const struct s
     daughter->sequence = MAX(daughter->sequence, parent->sequence + 1);
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         vector_each (file, &parent->stores[family].files) {
-            struct sim_file half = {arena_printf(&sim->arena, "%s.%s", file->name, parent->forged.name), file->sequence, true};
+            struct sim_file half = {arena_printf(&sim->arena, "%s.%s", file->name, parent->forged.name), file->sequence,
+                                    .inherited = true};
             vector_each (cell, &file->cells) {
                 if (key_range_holds(daughter->forged.range, cell->row))
                     *vector_add(&half.cells) = *cell;

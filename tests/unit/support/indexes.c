@@ -69,7 +69,8 @@ static bool same_column(const struct cell *a, const struct cell *b) {
 static bool hides(const struct cell *marker, const struct cell *put) {
     bool whole_family = marker->type == CELL_DELETE_FAMILY || marker->type == CELL_DELETE_FAMILY_VERSION;
     bool exact = marker->type == CELL_DELETE || marker->type == CELL_DELETE_FAMILY_VERSION;
-    return marker->type != CELL_PUT && (exact ? put->timestamp == marker->timestamp : put->timestamp <= marker->timestamp) &&
+    return marker->type != CELL_PUT &&
+           (exact ? put->timestamp == marker->timestamp : put->timestamp <= marker->timestamp) &&
            (whole_family ? bytes_equal(marker->family, put->family) : same_column(marker, put));
 }
 
