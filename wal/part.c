@@ -109,7 +109,8 @@ static void describe_segment(const struct wal_part *part) {
         const struct wal_stretch *stretch = &part->stretches.items[i];
         if (stretch->entries)
             segment->first_time = stretch->first_time;
-        segment->last_time = MAX(segment->last_time, stretch->last_time);
+        if (!segment->entries)
+            segment->last_time = stretch->last_time;
         segment->entries += stretch->entries;
     }
     segment->closed = part->confirmed && part->stretches.items[0].ending == WAL_ENDS_CLOSED;

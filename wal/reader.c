@@ -18,6 +18,7 @@ enum {
     /* Keys whose length takes three bytes are too rare to search for. */
     SOUGHT_KEY_MAX_SIZE = 2 + (1 << 14),
     REGION_NAME_SIZE = 32,
+    STRAY_TIME_MS = 60 * 60 * 1000,
 };
 
 struct known_region {
@@ -37,6 +38,7 @@ struct wal_reader {
     enum wal_depth depth;
     enum wal_ending ending;
     bool owns_file;
+    int64_t recent_times[2]; /* of the last two entries with table cells, the later first; 0 for none */
     struct arena names;
     struct known_region *regions, *region; /* all; the latest entry's */
 };
@@ -123,6 +125,23 @@ static inline enum decoded check_order(struct wal_reader *reader, enum wal_depth
     return DECODED;
 }
 
+/* A clock may be set, but not far away for a single edit and then back. */
+static inline enum decoded check_time(struct wal_reader *reader, struct error *error) {
+    const struct wal_entry *entry = &reader->decoder.entry;
+    if (!entry->cell_count)
+        return DECODED;
+    int64_t before = reader->recent_times[1];
+    int64_t middle = reader->recent_times[0];
+    reader->recent_times[1] = middle;
+    reader->recent_times[0] = entry->write_time;
+    bool strays = MIN(before, entry->write_time) - middle > STRAY_TIME_MS ||
+                  middle - MAX(before, entry->write_time) > STRAY_TIME_MS;
+    if (before && strays && llabs(entry->write_time - before) < STRAY_TIME_MS)
+        return wal_damaged(&reader->decoder, "the edit before it has a write time far from both its neighbours'",
+                           error);
+    return DECODED;
+}
+
 static inline enum decoded read_entry(struct wal_reader *reader, struct error *error) {
     struct wal_decoder *decoder = &reader->decoder;
     struct wal_key key;
@@ -135,7 +154,9 @@ static inline enum decoded read_entry(struct wal_reader *reader, struct error *e
     enum wal_depth depth = wanted ? reader->depth : DEPTH_SKIP;
     result = decoder->format.compressed ? wal_decode_compressed(decoder, key.cell_count, depth, error)
                                         : wal_decode_plain(decoder, key.cell_count, depth, error);
-    return result == DECODED ? check_order(reader, depth, error) : result;
+    if (result == DECODED)
+        result = check_order(reader, depth, error);
+    return result == DECODED && !reader->filter ? check_time(reader, error) : result;
 }
 
 static bool starts_with_key(struct bytes bytes, int64_t earliest_time) {

@@ -53,7 +53,7 @@ static bool add_entry(struct skim *skim, const struct wal_entry *entry, struct e
     struct wal_stretch *stretch = skim->stretch;
     if (!stretch->entries++)
         stretch->first_time = entry->write_time;
-    stretch->last_time = MAX(stretch->last_time, entry->write_time);
+    stretch->last_time = entry->write_time;
 
     size_t span = NO_SPAN;
     vector_each (cell, &entry->markers) {

@@ -20,7 +20,7 @@ struct wal_stretch {
     enum wal_ending ending;
     bool sound; /* it was skimmed without a fault */
     uint64_t entries;
-    int64_t first_time, last_time; /* the first entry's write time, and the greatest */
+    int64_t first_time, last_time; /* the write times of its first and last entries */
     VECTOR(struct stretch_span) spans;
     VECTOR(struct stretch_marker) markers;
 };

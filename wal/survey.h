@@ -21,7 +21,7 @@ struct wal_segment {
     bool torn;                     /* it ends inside an entry */
     bool abandoned;                /* it is in corrupt/ */
     uint64_t entries;              /* those surveyed */
-    int64_t first_time, last_time; /* the first one's write time, and the greatest */
+    int64_t first_time, last_time; /* the write times of the first and last of those */
     const struct error *fault;     /* only in a thorough survey: why it cannot be read to its end */
 };
 

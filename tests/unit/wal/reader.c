@@ -156,6 +156,18 @@ Test(wal_reader, ids_step_back_only_as_hbase_lets_them) {
     cr_assert_eq(status_after(true, (struct made_entry){1, 2, .time = later}), STATUS_OK, "another region");
 }
 
+Test(wal_reader, a_write_time_far_from_both_neighbours_is_damage) {
+    const int64_t day = 86400000;
+    const int64_t shifts[][2] = {{day, 0}, {-day, 0}, {day, day}, {-day, -day}, {day, 2 * day}, {60000, 0}};
+    for (size_t i = 0; i < COUNT_OF(shifts); i++) {
+        struct buffer segment = begin_segment(true);
+        add_run(&segment, 0, 1, 2);
+        add_entry(&segment, (struct made_entry){0, 3, .time = EPOCH + shifts[i][0]});
+        add_entry(&segment, (struct made_entry){0, 4, .time = EPOCH + shifts[i][1]});
+        cr_assert_eq(read_made(&segment, true).status, i < 2 ? STATUS_DAMAGED : STATUS_OK, "case %zu", i);
+    }
+}
+
 Test(wal_reader, names_that_hbase_cannot_write_are_damage) {
     cr_assert_eq(status_after(true, (struct made_entry){0, 50003, .table = "U"}), STATUS_DAMAGED);
     cr_assert_eq(status_after(true, (struct made_entry){1, 1, .table = "a\nb"}), STATUS_DAMAGED);
