@@ -43,7 +43,10 @@ static size_t printable_size(struct bytes text) {
 
 void buffer_add_printable(struct buffer *buffer, struct bytes text) {
     while (text.size) {
-        size_t size = printable_size(text);
+        size_t size = 0;
+        while (size < text.size && text.data[size] >= ' ' && text.data[size] <= '~')
+            size++;
+        size = size ? size : printable_size(text);
         if (size)
             buffer_add(buffer, (struct bytes){text.data, size});
         else
