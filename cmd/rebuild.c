@@ -13,6 +13,9 @@ static void print_job(const struct index_job *job) {
         report_field(STYLE_GOOD, "done", "%s data rows examined; %s index rows written and %s deleted",
                      show_count(outcome->data_rows).text, show_count(outcome->rows_written).text,
                      show_count(outcome->rows_deleted).text);
+        if (job->method != METHOD_RECONCILE && outcome->rows_unjudged)
+            report_field(STYLE_WARNING, "not judged", "%s index rows are newer than the data, and are left as they are",
+                         show_count(outcome->rows_unjudged).text);
         if (outcome->statistics)
             report_field(STYLE_PLAIN, "statistics", "%s", outcome->statistics);
     }

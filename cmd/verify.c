@@ -31,9 +31,10 @@ static void print_samples(const struct index_outcome *outcome) {
             continue;
         uint64_t shown = 0;
         vector_each (sample, &outcome->samples) {
-            if (sample->finding == finding)
-                report_field(STYLE_WARNING, shown++ ? "" : finding_name(finding), "%s%s%s", sample->key,
-                             *sample->detail ? ": " : "", sample->detail);
+            if (sample->finding != finding)
+                continue;
+            report_field(STYLE_WARNING, finding_name(finding), "%s%s%s", sample->key, *sample->detail ? ": " : "", sample->detail);
+            shown++;
         }
         if (shown && shown < outcome->findings[finding])
             report_field(STYLE_PLAIN, "", "and %s more", show_count(outcome->findings[finding] - shown).text);
