@@ -33,7 +33,8 @@ static void print_samples(const struct index_outcome *outcome) {
         vector_each (sample, &outcome->samples) {
             if (sample->finding != finding)
                 continue;
-            report_field(STYLE_WARNING, finding_name(finding), "%s%s%s", sample->key, *sample->detail ? ": " : "", sample->detail);
+            report_field(STYLE_WARNING, finding_name(finding), "%s%s%s", sample->key, *sample->detail ? ": " : "",
+                         sample->detail);
             shown++;
         }
         if (shown && shown < outcome->findings[finding])
