@@ -57,7 +57,7 @@ static const struct index_info *describe(struct arena *arena, const struct saved
         .schema = saved->schema,
         .name = saved->name,
         .parent = saved->data_table,
-        .label = *saved->tenant ? arena_printf(arena, "%s of tenant %s", name, saved->tenant) : name,
+        .label = *saved->tenant ? arena_printf(arena, "%s@%s", name, saved->tenant) : name,
         .parent_label = table,
         .data_table = table,
         .index_table = saved->type == SAVED_LOCAL ? table : name,
@@ -77,7 +77,8 @@ static bool is_named(const struct index_info *index, const char *typed) {
     const char *dot = strchr(bare, '.');
     bool same_schema = dot && (!*index->schema || (strlen(index->schema) == (size_t)(dot - bare) &&
                                                    !strncasecmp(index->schema, bare, (size_t)(dot - bare))));
-    bool named = !strcasecmp(bare, index->name) || (same_schema && !strcasecmp(dot + 1, index->name));
+    bool named = !strcasecmp(bare, index->label) || !strcasecmp(bare, index->name) ||
+                 (same_schema && !strcasecmp(dot + 1, index->name));
     free(bare);
     return named;
 }

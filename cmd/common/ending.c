@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS_BASE = 128, TICK_MS = 200, REPORT_PATIENCE_SECONDS = 5, RESERVE_SIZE = 1 << 20 };
+enum { SIGNAL_STATUS_BASE = 128, TICK_MS = 200, CLEAN_UP_SECONDS = 60, REPORT_SECONDS = 5, RESERVE_SIZE = 1 << 20 };
 
 static struct invocation *run;
 static struct timespec start;
@@ -85,15 +85,15 @@ static void claim_ending(void) {
     tell_transient("");
 }
 
-static void give_up_reporting(int signal_number) {
+static void give_up(int signal_number) {
     (void)signal_number;
     _exit(abrupt_status);
 }
 
-/* A reader that has stalled must not keep the process alive. */
-static void limit_reporting(void) {
-    (void)signal(SIGALRM, give_up_reporting);
-    alarm(REPORT_PATIENCE_SECONDS);
+/* A stalled disk or reader must not keep the process alive. */
+static void end_within(unsigned seconds) {
+    (void)signal(SIGALRM, give_up);
+    alarm(seconds);
 }
 
 static _Noreturn void end_abruptly(const struct error *cause) {
@@ -101,8 +101,9 @@ static _Noreturn void end_abruptly(const struct error *cause) {
     claim_ending();
     abrupt_status = (int)cause->status;
     free(reserve);
+    end_within(CLEAN_UP_SECONDS);
     output_folder_abandon();
-    limit_reporting();
+    end_within(REPORT_SECONDS);
     tell_error("%s", cause->message);
     (void)write_metrics(cause->status, true, &ignored);
     if (run->json || run->streams_json) {
@@ -127,8 +128,8 @@ static void end_for_signal(int signal_number) {
     if (!ending)
         end_abruptly(&cause);
     int none = 0;
-    atomic_compare_exchange_strong(&abrupt_status, &none, (int)cause.status);
-    limit_reporting();
+    if (atomic_compare_exchange_strong(&abrupt_status, &none, (int)cause.status))
+        end_within(REPORT_SECONDS);
 }
 
 static void draw_progress(struct meter *meter) {

@@ -70,7 +70,7 @@ static void report_verdict(enum method method, const struct method_verdict *verd
     const char *reason = verdict->reason ? verdict->reason : "";
     const char *colon = *reason ? ": " : "";
     if (verdict->proven)
-        report_field(STYLE_PLAIN, method_name(method), "right, reading about %s%s%s", show_size(verdict->cost).text,
+        report_field(STYLE_PLAIN, method_name(method), "proven, reading about %s%s%s", show_size(verdict->cost).text,
                      colon, reason);
     else if (verdict->considered)
         report_field(STYLE_PLAIN, method_name(method), "not proven%s%s", colon, reason);
@@ -180,8 +180,8 @@ size_t report_record(struct invocation *invocation, const struct plan *plan, boo
         }
     }
     metric_add("indexes", "Indexes that the run took.", (double)plan->jobs.count, NULL);
-    invocation->result =
-        json_pack("{soso}", "catalog_table", json_text(cluster_catalog_table(plan->cluster)), "indexes", jobs);
+    const char *catalog_table = plan->cluster ? cluster_catalog_table(plan->cluster) : NULL;
+    invocation->result = json_pack("{soso}", "catalog_table", json_text(catalog_table), "indexes", jobs);
     return refused;
 }
 

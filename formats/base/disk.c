@@ -18,8 +18,10 @@
 enum { WRITEBACK_STEP = 2 << 20 };
 
 static atomic_bool creation_stopped;
+static _Thread_local bool stopped_here;
 
 void disk_stop_creating(void) {
+    stopped_here = true;
     creation_stopped = true;
 }
 
@@ -55,7 +57,7 @@ static bool with_parent(const char *path, bool (*act)(const char *, struct error
 }
 
 bool disk_make_folders(const char *path, struct error *error) {
-    while (creation_stopped)
+    while (creation_stopped && !stopped_here)
         pause();
     if (!mkdir(path, 0777) || errno == EEXIST)
         return true;

@@ -12,7 +12,7 @@ struct state {
 };
 
 static const struct state states[] = {
-    {'a', true, false, "active", "Writes reach it and queries use it. Nothing to do.",
+    {'a', true, false, "active", "Writes reach it, queries use it, and no failure is on record.",
      "Queries use it although it missed writes, so they may be wrong; a positive timestamp also blocks writes to the "
      "table. Rebuild it now."},
     {'x', false, true, "disabled",
@@ -55,8 +55,8 @@ static const struct state states[] = {
      "A rebuild was asked for, which may have emptied it, and queries ignore it. If none is running, rebuild it by "
      "reconcile or full."},
     {'\0', true, false, "stateless",
-     "A column-group index has no state, so nothing records whether it missed writes. Verify it.",
-     "A column-group index has no state, so nothing records whether it missed writes. Verify it."},
+     "A column-group index has no state, so nothing records whether it missed writes; only verify can tell.",
+     "A column-group index has no state, so nothing records whether it missed writes; only verify can tell."},
 };
 
 /* Taking an index for maintained is the careful choice: fewer of its cells are judged. */

@@ -184,9 +184,9 @@ Test(commands, verify_reports_differences_and_how_to_mend_them) {
 }
 
 Test(commands, a_refusal_is_told_even_when_quiet) {
-    const char *root = root_of("first-gap");
+    const char *root = root_of("history");
     const char *output = scratch_path("out");
-    struct run run = run_rekindle("rebuild", root, "-i", "SHOP.BY_CUSTOMER", "-o", output, "--quiet", "--json");
+    struct run run = run_rekindle("rebuild", root, "--method", "replay", "-o", output, "--quiet", "--json");
     assert_status(run, 3);
     const json_t *report = parse_json(run.out);
     cr_expect_str_eq(text_at(report, "status"), "refused");
@@ -194,7 +194,7 @@ Test(commands, a_refusal_is_told_even_when_quiet) {
     assert_contains(run.err, text_at(report, "indexes.0.refusal.message"));
     cr_expect(!path_exists(output));
 
-    struct run plan = run_rekindle("plan", root, "-i", "SHOP.BY_CUSTOMER");
+    struct run plan = run_rekindle("plan", root, "--method", "replay");
     assert_status(plan, 3);
     assert_contains(plan.out, "\n  refused ");
     assert_lacks(plan.out, "Next:");

@@ -13,7 +13,7 @@ Test(index_state, only_a_maintained_and_finished_index_without_a_window_is_healt
     for (const char *state = "abcdeiprwxz"; *state; state++) {
         cr_expect_eq(index_state_is_broken(*state, 0), !strchr("ae", *state), "%c", *state);
         cr_expect(index_state_is_broken(*state, 5) && index_state_is_broken(*state, -5));
-        assert_lacks(index_state_advice(*state, 5), "Nothing to do");
+        cr_expect(strcasestr(index_state_advice(*state, 5), "rebuild"), "%c", *state);
     }
     cr_expect(!index_state_is_broken('\0', 0));
     assert_contains(index_state_advice('x', 0), "No window is on record");

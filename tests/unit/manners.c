@@ -1,13 +1,18 @@
 /* The parts of cmd/common that need no command. */
+#include "cmd/common/ending.h"
 #include "cmd/common/machine.h"
 #include "cmd/common/meter.h"
 #include "cmd/common/metrics.h"
 #include "cmd/common/print.h"
+#include "formats/base/disk.h"
 #include "formats/base/spelling.h"
+#include "rebuild/output/folder.h"
 #include "tests/unit/support/support.h"
 
 #include <sched.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 Test(manners, what_could_steer_a_terminal_is_escaped) {
     struct buffer text = {0};
@@ -119,4 +124,30 @@ Test(manners, metrics_replace_only_a_regular_file) {
     cr_assert_eq(mkfifo(path, 0600), 0);
     cr_expect(!metrics_write(path, &(struct run_summary){.command = "plan"}, &error));
     assert_contains(error.message, "not a regular file");
+}
+
+Test(manners, running_out_of_memory_leaves_metrics_and_no_output) {
+    const char *folder = scratch_folder();
+    const char *messages = scratch_path("messages");
+    struct invocation invocation = {
+        .command = &(struct command){.name = "rebuild"},
+        .metrics_path = scratch_path("run.prom"),
+    };
+    pid_t child = fork();
+    if (!child) {
+        struct output_folder *output;
+        struct error error;
+        ending_prepare(&invocation);
+        if (freopen(messages, "w", stderr) && !setvbuf(stderr, NULL, _IONBF, 0) &&
+            output_folder_open(text_of("%s/out", folder), &output, &error) &&
+            disk_write_whole(text_of("%s/part", output_folder_staging(output)), BYTES("x"), &error))
+            memory_exhausted();
+        _exit(0);
+    }
+    int status = 0;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_expect_eq(WEXITSTATUS(status), 74);
+    assert_contains(read_text(messages), "out of memory");
+    assert_contains(read_text(invocation.metrics_path), "rekindle_exit_status{command=\"rebuild\"} 74\n");
+    cr_expect_str_empty(run_shell("find %s -name part -o -name out", folder).out);
 }
