@@ -133,7 +133,7 @@ static void print_job(const struct index_job *job) {
 }
 
 static void print_copy_advice(int64_t earliest) {
-    print_line("Copy these from HBase's root directory, or give rekindle its webhdfs:// address:");
+    print_line("Copy these from HBase's root directory, in this order, or give rekindle its webhdfs:// address:");
     report_field(STYLE_PLAIN, "catalog", "data/default/SYSTEM.CATALOG, or data/SYSTEM/CATALOG with namespace mapping");
     report_field(STYLE_PLAIN, "tables",
                  "each one named above, as data/default/SCHEMA.NAME or data/SCHEMA/NAME, and its folder under "
