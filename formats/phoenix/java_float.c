@@ -10,8 +10,10 @@
 
 #include <gmp.h>
 #include <math.h>
+#include <pthread.h>
 
-enum { FRACTION_BITS = 52, SCALED_DIGITS = 19, MAX_SMALL_POWER = 27, MAX_LIMBS = 20 };
+enum { FRACTION_BITS = 52, SCALED_DIGITS = 19, MAX_SMALL_POWER = 27 };
+enum { MAX_FIVES = 343, POWER_LIMBS = 3, POINT_LIMBS = 18 /* room for 5^-MAX_FIVES after the point */ };
 
 _Static_assert(GMP_NUMB_BITS == 64, "GMP's limbs are taken to be 64 bits wide");
 
@@ -45,40 +47,51 @@ static uint64_t power_of_ten(int exponent) {
     return power_of_five(exponent) << exponent;
 }
 
-static mp_size_t big_multiply(mp_limb_t *limbs, mp_size_t count, uint64_t factor) {
-    limbs[count] = mpn_mul_1(limbs, limbs, count, factor);
-    return count + (limbs[count] != 0);
+/* The first 192 bits of a power of five, rounded up. A product with 55 bits that is not a whole number lies much
+ * further from one than that rounding can move it. */
+struct power {
+    mp_limb_t limbs[POWER_LIMBS];
+    int twos; /* the power is about limbs * 2^twos */
+};
+
+static struct power powers[2 * MAX_FIVES + 1]; /* from 5^-MAX_FIVES */
+
+/* Takes the leading bits of number * 2^twos, which has more limbs than a power. */
+static struct power leading_bits(const mp_limb_t *number, mp_size_t count, int twos) {
+    mp_limb_t top[POWER_LIMBS + 1];
+    int spare = __builtin_clzll(number[count - 1]);
+    mpn_copyi(top, number + count - (POWER_LIMBS + 1), POWER_LIMBS + 1);
+    if (spare)
+        mpn_lshift(top, top, POWER_LIMBS + 1, (unsigned)spare);
+    struct power power = {.twos = twos + 64 * (int)(count - POWER_LIMBS) - spare};
+    mpn_add_1(power.limbs, top + 1, POWER_LIMBS, 1);
+    return power;
 }
 
-/* Sets `limbs` to value * 5^fives * 2^twos, and returns their count. */
-static mp_size_t big_product(mp_limb_t *limbs, uint64_t value, int fives, int twos) {
-    mp_size_t count = twos / 64;
-    memset(limbs, 0, (size_t)count * sizeof *limbs);
-    limbs[count++] = value;
-    count = big_multiply(limbs, count, UINT64_C(1) << twos % 64);
-    for (; fives > 0; fives -= MAX_SMALL_POWER)
-        count = big_multiply(limbs, count, power_of_five(MIN(fives, MAX_SMALL_POWER)));
-    return count;
+static void compute_powers(void) {
+    mp_limb_t rising[2 * POINT_LIMBS] = {[POINT_LIMBS] = 1};
+    mp_limb_t falling[POINT_LIMBS + 1] = {[POINT_LIMBS] = 1};
+    mp_size_t rising_count = POINT_LIMBS + 1;
+    mp_size_t falling_count = POINT_LIMBS + 1;
+    for (int fives = 0; fives <= MAX_FIVES; fives++) {
+        powers[MAX_FIVES + fives] = leading_bits(rising, rising_count, -64 * POINT_LIMBS);
+        powers[MAX_FIVES - fives] = leading_bits(falling, falling_count, -64 * POINT_LIMBS);
+        rising[rising_count] = mpn_mul_1(rising, rising, rising_count, 5);
+        rising_count += rising[rising_count] != 0;
+        mpn_divrem_1(falling, 0, falling, falling_count, 5);
+        falling_count -= !falling[falling_count - 1];
+    }
 }
 
-static struct scaled scale_big(uint64_t value, int fives, int twos) {
-    mp_limb_t above[MAX_LIMBS];
-    mp_limb_t below[MAX_LIMBS];
-    mp_limb_t quotient[MAX_LIMBS];
-    mp_size_t above_count = big_product(above, value, MAX(fives, 0), MAX(twos, 0));
-    mp_size_t below_count = big_product(below, 1, MAX(-fives, 0), MAX(-twos, 0));
-    mpn_tdiv_qr(quotient, above, 0, above, above_count, below, below_count);
-    return (struct scaled){quotient[0], mpn_zero_p(above, below_count)};
-}
-
-/* value * 5^fives * 2^twos, which is at least 1 and below 2^64. */
+/* value * 5^fives * 2^twos, which is at least 2^55 and below 2^64. */
 static inline struct scaled scale(uint64_t value, int fives, int twos) {
-    if (fives < 0 || fives > MAX_SMALL_POWER)
-        return scale_big(value, fives, twos);
-    unsigned __int128 product = (unsigned __int128)value * power_of_five(fives);
-    if (twos >= 0)
-        return (struct scaled){(uint64_t)product << twos, true};
-    return (struct scaled){(uint64_t)(product >> -twos), __builtin_ctzll(value) >= -twos};
+    const struct power *power = &powers[MAX_FIVES + fives];
+    unsigned __int128 product = 0;
+    for (int i = 0; i < POWER_LIMBS; i++)
+        product = (product >> 64) + (unsigned __int128)value * power->limbs[i];
+    bool fives_cancel = fives >= 0 || (-fives <= MAX_SMALL_POWER && value % power_of_five(-fives) == 0);
+    return (struct scaled){(uint64_t)(product >> (-(twos + power->twos) - 64 * (POWER_LIMBS - 1))),
+                           fives_cancel && __builtin_ctzll(value) >= -twos};
 }
 
 /* Java's operands: the number is numerator / denominator * 10^magnitude, give or take margin / denominator. */
@@ -123,6 +136,8 @@ static inline bool shorten(uint64_t *lower, uint64_t *upper, int *length, int le
 
 /* Where Java stops if nothing overflows. */
 static struct prefix exact_prefix(struct binary number, int magnitude, bool upper_excluded) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compute_powers);
     int fives = SCALED_DIGITS - 1 - magnitude;
     int twos = number.exponent - FRACTION_BITS - 2 + fives;
     bool is_power_of_two = number.fraction == UINT64_C(1) << FRACTION_BITS;

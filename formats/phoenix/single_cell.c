@@ -21,6 +21,10 @@ bool single_cell_position(int encoding, struct bytes qualifier, uint32_t *positi
     return number > RESERVED_NUMBERS && *position < SINGLE_CELL_MAX_ELEMENTS;
 }
 
+bool single_cell_is_current(struct bytes cell) {
+    return cell.size && cell.data[cell.size - 1] == CURRENT_VERSION;
+}
+
 static int64_t load_offset(const uint8_t *offsets, bool wide, size_t position) {
     return wide ? (int32_t)load_be32(offsets + 4 * position) : (int16_t)load_be16(offsets + 2 * position);
 }

@@ -18,6 +18,8 @@ enum single_cell_dialect { SINGLE_CELL_CURRENT, SINGLE_CELL_BEFORE_4_14 };
 
 /* Which element holds the column with this qualifier under this ENCODING_SCHEME? False if it is no column's. */
 bool single_cell_position(int encoding, struct bytes qualifier, uint32_t *position);
+/* Is it in the format that only SINGLE_CELL_CURRENT writes? */
+bool single_cell_is_current(struct bytes cell);
 /* False if the cell is malformed. */
 bool single_cell_element(struct bytes cell, uint32_t position, enum single_cell_dialect dialect,
                          struct element *element);

@@ -35,7 +35,7 @@ static struct sql_dialect dialect_of(const struct catalog *catalog) {
         {8, SQL_RELEASE(4, 5, 0), SQL_RELEASE(4, 5, 2)},
         {9, SQL_RELEASE(4, 6, 0), SQL_RELEASE(4, 6, 0)},
         {RELEASE_4_7, SQL_RELEASE(4, 7, 0), SQL_RELEASE(4, 7, 0)},
-        {18, SQL_RELEASE(4, 8, 0), SQL_RELEASE(4, 8, 2)},
+        {RELEASE_4_8, SQL_RELEASE(4, 8, 0), SQL_RELEASE(4, 8, 2)},
         {20, SQL_RELEASE(4, 9, 0), SQL_RELEASE(4, 9, 0)},
         {25, SQL_RELEASE(4, 10, 0), SQL_RELEASE(4, 10, 0)},
         {27, SQL_RELEASE(4, 11, 0), SQL_RELEASE(4, 13, 2)},

@@ -10,6 +10,7 @@
  */
 enum release {
     RELEASE_4_7 = 15,
+    RELEASE_4_8 = 18,
     RELEASE_4_14 = 28,
     RELEASE_4_15 = 29,
     RELEASE_4_16 = 33,

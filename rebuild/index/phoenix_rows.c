@@ -1,6 +1,8 @@
 /* Phoenix's own codec: the index row that IndexMaintainer builds from a data row. This is the hottest path of all. */
 #include "rebuild/index/compiled.h"
 
+#define HOT static inline __attribute__((always_inline))
+
 size_t row_seek(const struct row *row, struct bytes family, struct bytes qualifier) {
     struct cell wanted = {.family = family, .qualifier = qualifier};
     size_t low = 0;
@@ -15,27 +17,28 @@ size_t row_seek(const struct row *row, struct bytes family, struct bytes qualifi
 }
 
 /* Families and encoded qualifiers are a byte or two long. */
-static inline bool same_name(struct bytes a, struct bytes b) {
+HOT bool same_name(struct bytes a, struct bytes b) {
     return a.size == b.size && (!a.size || (a.data[a.size - 1] == b.data[a.size - 1] && a.data[0] == b.data[0] &&
                                             (a.size <= 2 || bytes_equal(a, b))));
 }
 
-static inline bool holds_source(const struct row *row, size_t at, const struct column_source *source) {
+HOT bool holds_source(const struct row *row, size_t at, const struct column_source *source) {
     return at < row->cells.count && same_name(row->cells.items[at].qualifier, source->qualifier) &&
            same_name(row->cells.items[at].family, source->family);
 }
 
+static const struct cell *search_cell(struct maintainer_worker *worker, const struct column_source *source) {
+    size_t at = row_seek(worker->row, source->family, source->qualifier);
+    if (!holds_source(worker->row, at, source))
+        return NULL;
+    worker->hints[source->hint] = (uint32_t)at;
+    return &worker->row->cells.items[at];
+}
+
 /* Neighbouring rows mostly have the same columns, so look first where the cell was last time. */
-static inline const struct cell *find_cell(struct maintainer_worker *worker, const struct column_source *source) {
-    const struct row *row = worker->row;
+HOT const struct cell *find_cell(struct maintainer_worker *worker, const struct column_source *source) {
     size_t at = worker->hints[source->hint];
-    if (__builtin_expect(!holds_source(row, at, source), 0)) {
-        at = row_seek(row, source->family, source->qualifier);
-        if (!holds_source(row, at, source))
-            return NULL;
-        worker->hints[source->hint] = (uint32_t)at;
-    }
-    return &row->cells.items[at];
+    return holds_source(worker->row, at, source) ? &worker->row->cells.items[at] : search_cell(worker, source);
 }
 
 static struct sql_input read_packed(struct maintainer_worker *worker, const struct column_source *source,
@@ -47,8 +50,7 @@ static struct sql_input read_packed(struct maintainer_worker *worker, const stru
 }
 
 /* The key has been split. */
-static inline __attribute__((always_inline)) struct sql_input read_source(struct maintainer_worker *worker,
-                                                                          const struct column_source *source) {
+HOT struct sql_input read_source(struct maintainer_worker *worker, const struct column_source *source) {
     if (source->storage == SQL_IN_KEY) {
         struct bytes value = worker->key_values[source->position];
         return (struct sql_input){.bytes = value, .present = value.data != NULL};
@@ -168,19 +170,24 @@ static inline void build_key(struct maintainer_worker *worker, const struct comp
 }
 
 /* A column that is absent from a single cell is copied as a NULL; one that has no cell of its own is left out. */
-static inline __attribute__((always_inline)) struct element read_covered(struct maintainer_worker *worker,
-                                                                         const struct column_source *source) {
+HOT struct element read_covered(struct maintainer_worker *worker, const struct column_source *source) {
     struct sql_input value = read_source(worker, source);
     return (struct element){value.bytes, value.present || source->storage == SQL_IN_SINGLE_CELL};
 }
 
-static struct bytes pack(struct maintainer_worker *worker, const struct compiled_index *index,
-                         struct source_list sources) {
+/* Cloudera's 4.13.2 has the catalog of its release, but the cells of 4.14. The data shows which is in use. */
+static enum single_cell_dialect packing_dialect(struct maintainer_worker *worker, const struct column_source *source) {
+    const struct cell *cell = source->dialect == SINGLE_CELL_CURRENT ? NULL : find_cell(worker, source);
+    return cell && single_cell_is_current(cell->value) ? SINGLE_CELL_CURRENT : source->dialect;
+}
+
+static struct bytes pack(struct maintainer_worker *worker, struct source_list sources) {
     vector_reserve(&worker->elements, sources.count);
     for (size_t i = 1; i < sources.count; i++)
         worker->elements.items[i] =
             sources.items[i].family.size ? read_covered(worker, &sources.items[i]) : (struct element){0};
-    return single_cell_pack(worker->elements.items, sources.count, index->table->dialect, &worker->scratch.arena);
+    return single_cell_pack(worker->elements.items, sources.count, packing_dialect(worker, vector_last(&sources)),
+                            &worker->scratch.arena);
 }
 
 static inline void build_cells(struct maintainer_worker *worker, const struct compiled_index *index,
@@ -195,7 +202,7 @@ static inline void build_cells(struct maintainer_worker *worker, const struct co
                 continue;
             cell->value = value.bytes;
         } else if (part->kind == CELL_PACKED) {
-            cell->value = pack(worker, index, part->elements);
+            cell->value = pack(worker, part->elements);
         }
         cell++;
     }

@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#define INDEX_ID_COLUMN "_INDEX_ID"
+
 enum { MAX_VIEW_DEPTH = 200 };
 
 static const char *default_family(const struct table *table) {
@@ -129,6 +131,16 @@ static void set_key(struct catalog *catalog, struct table *table, const column_l
     table->key_columns = copies;
 }
 
+/* 4.8 moved an index's id before the tenant, but its upgrade reordered only the columns of tenants' own indexes. */
+static void put_id_first(const struct catalog *catalog, const struct table *table, column_list *columns) {
+    if (!table->index_id.size || catalog->release < RELEASE_4_8 || columns->count < 2 ||
+        strcmp(columns->items[1]->name, INDEX_ID_COLUMN) != 0)
+        return;
+    const struct column *id = columns->items[1];
+    columns->items[1] = columns->items[0];
+    columns->items[0] = id;
+}
+
 /* A view's key is its parent's, and then any columns of its own. Older releases repeat the parent's in the view. */
 static void resolve_key(struct catalog *catalog, struct table *table) {
     struct table *base = table->info.is_view ? table->parent : NULL;
@@ -141,6 +153,7 @@ static void resolve_key(struct catalog *catalog, struct table *table) {
             *vector_add(&columns) = column;
     if (columns.count > inherited)
         qsort(columns.items + inherited, columns.count - inherited, sizeof(const struct column *), compare_ordinals);
+    put_id_first(catalog, table, &columns);
     if (!columns.count || columns.count > KEY_MAX_FIELDS) {
         table_flaw(catalog, table, "it has %zu key columns, not 1 to %d", columns.count, KEY_MAX_FIELDS);
         columns.count = inherited;
@@ -159,7 +172,7 @@ static void resolve_key(struct catalog *catalog, struct table *table) {
 /* A connection names its tenant by a string, whatever the column's type. */
 static void resolve_tenant(struct catalog *catalog, struct table *table) {
     const struct table *root = table->root;
-    table->id_position = table->index_id.size ? table_key_position(table, "_INDEX_ID") : NO_POSITION;
+    table->id_position = table->index_id.size ? table_key_position(table, INDEX_ID_COLUMN) : NO_POSITION;
     table->tenant_position = NO_POSITION;
     if (table->index_id.size && (table->id_position == NO_POSITION || table->id_position > root->multi_tenant))
         table_flaw(catalog, table, "its key does not start with its id");
