@@ -279,6 +279,9 @@ static bool drain(struct unpacker *unpacker, struct spool *spool, struct spooled
         if (content && size && !spool_append(spool, content, (struct bytes){unpacker->content, size}, error))
             return false;
     }
+    /* libarchive drops the hole that a sparse file ends in. */
+    if (unpacker->entry.kind == PACKED_FILE && unpacker->entry.size > 0 && *total != (uint64_t)unpacker->entry.size)
+        return fail_at_position(unpacker, "an entry is not of its declared size", error);
     return end_entry(unpacker, error);
 }
 
