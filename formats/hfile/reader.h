@@ -14,7 +14,8 @@ struct hfile_facts {
     enum compression compression;
     enum zstd_framing zstd_framing;
     uint64_t max_sequence;
-    int64_t min_timestamp, max_timestamp; /* INT64_MIN and INT64_MAX if the file does not say */
+    /* INT64_MIN and INT64_MAX if the file does not say. A DeleteColumn or DeleteFamily makes the first 0. */
+    int64_t min_timestamp, max_timestamp;
     int64_t create_time, bulk_load_time;
     bool major_compaction;
     bool meta_order;      /* of hbase:meta, whose rows are not in byte order: only the empty key can be sought */

@@ -90,7 +90,9 @@ static bool account(struct hfile_writer *writer, struct bytes row, const struct 
             return refuse(writer, row, "a cell has a negative timestamp or an unknown type", error);
         summary->key_bytes += cell->qualifier.size;
         summary->value_bytes += cell->value.size;
-        summary->min_timestamp = MIN(summary->min_timestamp, cell->timestamp);
+        /* These markers reach back to time 0, so a scan of any earlier time must not skip the file. */
+        int64_t reach = cell->type == CELL_DELETE_COLUMN || cell->type == CELL_DELETE_FAMILY ? 0 : cell->timestamp;
+        summary->min_timestamp = MIN(summary->min_timestamp, reach);
         summary->max_timestamp = MAX(summary->max_timestamp, cell->timestamp);
         summary->max_sequence = MAX(summary->max_sequence, cell->sequence);
         if (cell->type == CELL_PUT)
