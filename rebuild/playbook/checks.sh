@@ -117,6 +117,7 @@ check_emptiness() {
 
 # Sets `newer_posts` to a table whose guide posts the output cannot retire: beside its own, they would count twice.
 # Loading an index can set off a compaction that collects some, so this is asked at the last moment.
+# shellcheck disable=SC2034 # load.sh reads it
 find_newer_posts() {
   local p collected
   newer_posts=''
