@@ -4,6 +4,18 @@
 #include "cmd/report/jobs.h"
 #include "rebuild/output/manifest.h"
 
+static void print_split_points(const char *const *points) {
+    enum { MOST_SHOWN = 8 };
+    struct buffer shown = {0};
+    size_t count = 0;
+    for (; points[count]; count++)
+        if (count < MOST_SHOWN)
+            buffer_printf(&shown, "%s\"%s\"", count ? ", " : "", points[count]);
+    report_field(STYLE_WARNING, "regions", "too few; these row keys would split it into %zu even ones: %s%s", count + 1,
+                 buffer_text(&shown), count > MOST_SHOWN ? " and others, which manifest.json lists" : "");
+    buffer_free(&shown);
+}
+
 static void print_job(const struct index_job *job) {
     const struct index_outcome *outcome = &job->outcome;
     report_decision(job);
@@ -18,6 +30,8 @@ static void print_job(const struct index_job *job) {
                          show_count(outcome->rows_unjudged).text);
         if (outcome->statistics)
             report_field(STYLE_PLAIN, "statistics", "%s", outcome->statistics);
+        if (outcome->split_points)
+            print_split_points(outcome->split_points);
     }
     print_blank_line();
 }
@@ -40,12 +54,7 @@ static void print_next_steps(struct invocation *invocation, const struct plan *p
     }
     vector_free(&words);
 
-    struct buffer script = {0};
-    buffer_add_shell_word(&script, arena_printf(&invocation->arena, "%s%s%sload.sh", output[0] == '-' ? "./" : "",
-                                                output, output[strlen(output) - 1] == '/' ? "" : "/"));
-    print_line("To load it, on a machine with the hbase and hdfs commands (--dry-run shows the steps):");
-    print_line("  %s%s", buffer_text(&script), needs_emptying ? " --empty-index" : "");
-    buffer_free(&script);
+    report_load_command(invocation, output, needs_emptying ? " --empty-index" : "");
 }
 
 static void print_report(struct invocation *invocation, const struct plan *plan, size_t refused) {

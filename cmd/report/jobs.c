@@ -226,3 +226,12 @@ void words_add_option(name_list *words, const char *option, const char *value) {
     if (value)
         *vector_add(words) = value;
 }
+
+void report_load_command(struct invocation *invocation, const char *output, const char *options) {
+    struct buffer script = {0};
+    buffer_add_shell_word(&script, arena_printf(&invocation->arena, "%s%s%sload.sh", output[0] == '-' ? "./" : "",
+                                                output, output[strlen(output) - 1] == '/' ? "" : "/"));
+    print_line("To load it, on a machine with the hbase and hdfs commands (--dry-run shows the steps):");
+    print_line("  %s%s", buffer_text(&script), options);
+    buffer_free(&script);
+}

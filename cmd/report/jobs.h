@@ -30,3 +30,5 @@ void report_record_left_alone(struct invocation *invocation, const index_list *i
 /* Prints a command line for this run's sources and state of the cluster, then the words. */
 void report_next_command(const struct invocation *invocation, const char *command, const name_list *words);
 void words_add_option(name_list *words, const char *option, const char *value);
+/* Says how to run an output's load.sh. The options start with a space. */
+void report_load_command(struct invocation *invocation, const char *output, const char *options);

@@ -2,7 +2,23 @@
  * catalog owns all that is returned, and everything here is thread-safe. */
 #pragma once
 
+#include "formats/phoenix/row_key.h"
 #include "rebuild/index/catalog.h"
+
+/* Each release stamps SYSTEM.CATALOG's own definition with a small number. 5.0 has that of 4.14, and 5.1 that of 4.16.
+ */
+enum release {
+    RELEASE_4_7 = 15,
+    RELEASE_4_8 = 18,
+    RELEASE_4_14 = 28,
+    RELEASE_4_15 = 29,
+    RELEASE_4_16 = 33,
+    RELEASE_5_2 = 38,
+    RELEASE_5_3 = 42,
+    RELEASE_LATEST = 999,
+};
+
+int catalog_release(const struct catalog *catalog);
 
 /* A Phoenix table, view or index. */
 struct table_info {
@@ -29,6 +45,23 @@ const struct table_info *catalog_table_in(const struct catalog *catalog, const c
  * its own first. The caller frees the vector. */
 void catalog_table_and_indexes(const struct catalog *catalog, const struct table_info *table, table_list *tables);
 
+/* A key column as people give it. */
+struct key_column {
+    const char *name;
+    struct phoenix_field given; /* in an index, the data column's type, which the index may convert */
+    struct bytes implied;       /* the value that the table's own name fixes it to, or empty */
+};
+
+/* All that it takes to make a table's keys, without the catalog. */
+struct key_form {
+    const char *label;
+    struct key_schema schema;
+    const struct key_column *parts; /* one for each field */
+};
+
+/* A table whose definition makes no sense has no fields. The parts are put in the arena. */
+struct key_form describe_key_form(const struct table_info *info, struct arena *arena);
+
 /* The keys whose leading columns have given values. They leave out the salt byte and a local index's region prefix. */
 struct key_bounds {
     struct buffer from, to; /* as in struct key_range; the caller frees them */
@@ -36,9 +69,12 @@ struct key_bounds {
 };
 
 /* Takes SQL literals for the first `count` key columns. An index's id, and the tenant of a tenant's view or index, are
- * filled in and not counted. Replaces what `bounds` held. */
-bool describe_key_bounds(const struct table_info *info, const struct bytes *literals, size_t count,
-                         struct key_bounds *bounds, struct error *error);
+ * filled in and not counted. With `as_prefix`, text or binary in the last of them need only start with its literal.
+ * Replaces what `bounds` held. */
+bool key_form_bounds(const struct key_form *form, const struct bytes *literals, size_t count, bool as_prefix,
+                     struct key_bounds *bounds, struct error *error);
+/* Makes the least key that is above all keys with this prefix; empty if there is none. */
+void key_step_past(struct buffer *prefix);
 
 /* Decodes the rows of one HBase table. */
 struct describer;

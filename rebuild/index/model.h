@@ -6,18 +6,6 @@
 #include "rebuild/index/describe.h"
 #include "rebuild/index/multimap.h"
 
-/* Each release stamps SYSTEM.CATALOG's own definition with a small number. 5.0 has that of 4.14, and 5.1 that of 4.16.
- */
-enum release {
-    RELEASE_4_7 = 15,
-    RELEASE_4_8 = 18,
-    RELEASE_4_14 = 28,
-    RELEASE_4_15 = 29,
-    RELEASE_4_16 = 33,
-    RELEASE_5_2 = 38,
-    RELEASE_LATEST = 999,
-};
-
 enum { NO_POSITION = -1 };
 
 struct column {

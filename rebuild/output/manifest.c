@@ -79,6 +79,9 @@ static void describe_outcome(json_t *object, const struct index_job *job) {
                          "detail", json_text(sample->detail)));
     }
     set(object, "statistics", json_text(outcome->statistics));
+    set(object, "split_points", json_array());
+    for (const char *const *point = outcome->split_points; point && *point; point++)
+        append(object, "split_points", json_text(*point));
 }
 
 json_t *index_job_json(const struct index_job *job) {
@@ -103,9 +106,9 @@ json_t *index_job_json(const struct index_job *job) {
 
 json_t *manifest_new(const char *command, const struct cluster *cluster) {
     json_t *manifest = memory_checked(
-        json_pack("{s:s, s:i, s:s, s:I, s:o, s:[], s:[], s:[], s:[]}", "format", MANIFEST_FORMAT, "version",
+        json_pack("{s:s, s:i, s:s, s:I, s:o, s:[], s:[], s:[], s:[], s:[]}", "format", MANIFEST_FORMAT, "version",
                   MANIFEST_VERSION, "command", command, "created", (json_int_t)time_now(), "catalog_table",
-                  json_text(cluster_catalog_table(cluster)), "inputs", "indexes", "tables", "files"));
+                  json_text(cluster_catalog_table(cluster)), "inputs", "indexes", "tables", "statistics", "files"));
     vector_each (source, cluster_sources(cluster))
         append(manifest, "inputs", json_pack("{s:o}", "source", json_text(source_name(*source))));
     return manifest;

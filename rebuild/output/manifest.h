@@ -14,7 +14,8 @@ json_t *json_text(const char *text);
 /* One element of the manifest's "indexes", which reports use too. */
 json_t *index_job_json(const struct index_job *job);
 
-/* {"format": "rekindle-output", "version", "command", "created", "inputs", "indexes": [], "tables": [], "files": []} */
+/* {"format": "rekindle-output", "version", "command", "created", "inputs", "indexes": [], "tables": [], "statistics":
+ * [], "files": []} */
 json_t *manifest_new(const char *command, const struct cluster *cluster);
 /* Says what came from where. Call it once all reading is done. */
 void manifest_add_traffic(json_t *manifest, const struct cluster *cluster);

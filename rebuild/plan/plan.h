@@ -39,6 +39,7 @@ struct index_outcome {
     uint64_t findings[FINDING_KINDS];      /* index rows; only where the index was compared */
     VECTOR(struct finding_sample) samples; /* the first of each kind but FINDING_RIGHT, in key order */
     const char *statistics;                /* what became of its guide posts, or NULL */
+    const char *const *split_points;       /* advised row keys, escaped as in HBase's shell, then NULL; or NULL */
 };
 
 struct index_job {

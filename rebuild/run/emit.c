@@ -2,6 +2,7 @@
  * `replay` looks up the few that it must, and `full` reads none. */
 #include "rebuild/run/judge.h"
 #include "rebuild/run/pieces.h"
+#include "rebuild/run/posts.h"
 
 struct emitting {
     struct pass *pass;
@@ -9,6 +10,7 @@ struct emitting {
     struct table_output *output; /* NULL to write nothing */
     table_pieces pieces;
     output_files *files; /* by piece */
+    struct target_count count;
 };
 
 /* One piece's state. */
@@ -19,7 +21,14 @@ struct emitter {
     struct wanted wanted;
     struct table_cursor *stored;
     struct piece_output *output;
+    const struct target_count *count;
+    size_t number;
+    struct row loaded;
 };
+
+static void count_row(struct emitter *emitter, struct row *stored, struct row *written) {
+    target_count_row(emitter->count, emitter->number, stored, written, &emitter->loaded);
+}
 
 static bool write_row(struct emitter *emitter, uint32_t member, const struct row *row, struct error *error) {
     if (!row->cells.count || !emitter->output)
@@ -59,6 +68,7 @@ static bool reconcile_rows(struct emitter *emitter, struct error *error) {
     for (const struct bytes *key; step != STEP_FAILED && ((key = next_wanted_key(emitter)) || step == STEP_ITEM);) {
         int order = !key ? 1 : step == STEP_END ? -1 : bytes_compare(*key, stored->key);
         uint32_t owner = 0;
+        emitter->judge.patch.cells.count = 0;
         if (order <= 0) {
             if (!read_wanted(emitter, error) ||
                 !judge_and_write(emitter, emitter->wanted.member, &emitter->wanted, order ? NULL : stored, error))
@@ -67,6 +77,7 @@ static bool reconcile_rows(struct emitter *emitter, struct error *error) {
                    !judge_and_write(emitter, owner, NULL, stored, error)) {
             return false;
         }
+        count_row(emitter, order >= 0 ? stored : NULL, &emitter->judge.patch);
         if (order >= 0)
             step = table_cursor_next(emitter->stored, &stored, error);
     }
@@ -104,6 +115,7 @@ static bool write_wanted_rows(struct emitter *emitter, struct error *error) {
         ok = read_wanted(emitter, error) && (wanted->kinds & (WANTED_DOUBTFUL | WANTED_PRESENT | WANTED_UNHIDDEN)
                                                  ? consult_index(emitter, error)
                                                  : write_row(emitter, wanted->member, &wanted->row, error));
+        count_row(emitter, NULL, &emitter->wanted.row);
     }
     return ok;
 }
@@ -117,6 +129,8 @@ static bool emit_piece(void *context, size_t task, unsigned worker, struct error
         .piece = &emitting->pieces.items[task],
         .records = sorter_read(pass->wanted, emitting->lane),
         .output = emitting->output ? piece_output_new(emitting->output, task) : NULL,
+        .count = &emitting->count,
+        .number = task,
     };
     if (target->table && table_region_count(target->table))
         emitter.judge.region = table_region(target->table, emitter.piece->region)->range;
@@ -126,6 +140,7 @@ static bool emit_piece(void *context, size_t task, unsigned worker, struct error
     piece_output_free(emitter.output);
     table_cursor_close(emitter.stored);
     wanted_free(&emitter.wanted);
+    vector_free(&emitter.loaded.cells);
     merge_free(emitter.records);
     judge_free(&emitter.judge);
     progress_add(pass->resources, emitter.piece->size);
@@ -140,15 +155,19 @@ bool pass_emit(struct pass *pass, size_t lane, struct error *error) {
     emitting.output = pass->folder ? table_output_new(pass->folder, target->name, target->table) : NULL;
     output_pieces(pass, lane, &emitting.pieces);
     emitting.files = memory_zeroed(emitting.pieces.count, sizeof *emitting.files);
+    target_count_begin(&emitting.count, pass, lane, &emitting.pieces);
     progress_begin(pass->resources, pass->method == METHOD_RECONCILE ? "comparing" : "writing",
                    sorter_size(pass->wanted, lane));
     bool ok = parallel_for(pass->resources->threads, emitting.pieces.count, emit_piece, &emitting, error);
 
+    size_t first_file = pass->files.count;
     for (size_t i = 0; i < emitting.pieces.count; i++) {
         vector_each (file, &emitting.files[i])
             *vector_add(&pass->files) = *file;
         vector_free(&emitting.files[i]);
     }
+    ok = ok && target_count_finish(&emitting.count, first_file, error);
+    target_count_free(&emitting.count);
     free(emitting.files);
     vector_free(&emitting.pieces);
     table_output_free(emitting.output);

@@ -6,7 +6,10 @@
 #include "rebuild/output/hfiles.h"
 #include "rebuild/plan/table_job.h"
 #include "rebuild/sort/sorter.h"
+#include "rebuild/stats/count.h"
 #include "rebuild/table/expiry.h"
+
+#include <jansson.h>
 
 /* An index in the pass. Its position is its number in the maintainer. */
 struct member {
@@ -25,6 +28,8 @@ struct target {
     enum family_choice families;
     struct expiry expiry;
     int64_t horizon;
+    struct table_posts posts;
+    const char *posts_kept; /* why it has no new guide posts, or NULL */
 };
 
 struct kept_sample {
@@ -54,6 +59,8 @@ struct pass {
     const struct resources *resources;
     enum method method;
     const char *folder; /* where files go; NULL to write none */
+    json_t *manifest;   /* where guide posts are listed; NULL to make none */
+    const struct catalog *catalog;
     struct table *data;
     struct expiry expiry;
     int64_t horizon; /* the data's */

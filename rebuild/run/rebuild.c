@@ -22,12 +22,12 @@ static bool is_all_refused(const struct plan *plan) {
     return plan->jobs.count > 0;
 }
 
-static bool fill_folder(struct plan *plan, const char *folder, struct error *error) {
+static bool fill_folder(struct plan *plan, const char *folder, bool statistics, struct error *error) {
     json_t *manifest = manifest_new("rebuild", plan->cluster);
     output_files files = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < plan->tables.count; i++) {
-        ok = table_run(plan, plan->tables.items[i], folder, &files, error);
+        ok = table_run(plan, plan->tables.items[i], folder, statistics ? manifest : NULL, &files, error);
         describe_tables(manifest, plan->tables.items[i]);
     }
     vector_each (job, &plan->jobs)
@@ -46,7 +46,7 @@ bool run_rebuild(struct plan *plan, const struct rebuild_options *options, struc
         return true;
     if (!output_folder_open(options->output, &folder, error))
         return false;
-    bool ok = fill_folder(plan, output_folder_staging(folder), error);
+    bool ok = fill_folder(plan, output_folder_staging(folder), options->statistics, error);
     progress_begin(cluster_resources(plan->cluster), "syncing", 0);
     ok = ok && (is_all_refused(plan) || output_folder_commit(folder, error));
     output_folder_close(folder);

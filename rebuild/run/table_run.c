@@ -5,7 +5,9 @@
 #include "formats/base/clock.h"
 #include "formats/base/disk.h"
 #include "rebuild/plan/state.h"
+#include "rebuild/run/posts.h"
 #include "rebuild/run/samples.h"
+#include "rebuild/run/splits.h"
 
 #include <inttypes.h>
 
@@ -13,6 +15,7 @@ struct table_run {
     struct plan *plan;
     struct table_job *table;
     const char *folder;
+    json_t *manifest;
     bool again; /* a job has changed since the pass began */
 };
 
@@ -53,13 +56,13 @@ static bool pass_open(struct pass *pass, const struct table_run *run, enum metho
                           .resources = cluster_resources(cluster),
                           .method = method,
                           .folder = run->folder,
+                          .manifest = run->manifest,
                           .data = data,
                           .horizon = cluster_horizon(cluster, data),
                           .path = run->table->path};
-    const struct catalog *catalog = NULL;
-    if (!cluster_catalog(cluster, &catalog, error))
+    if (!cluster_catalog(cluster, &pass->catalog, error))
         return false;
-    pass->maintainer = maintainer_new(catalog, table_descriptor(data), pass->path);
+    pass->maintainer = maintainer_new(pass->catalog, table_descriptor(data), pass->path);
     if (!add_members(pass, run->table, error))
         return false;
     const struct index_shape *shape = pass->members.items[0].shape;
@@ -81,8 +84,10 @@ static void pass_close(struct pass *pass) {
     free(pass->workers);
     sorter_free(pass->wanted);
     expiry_free(&pass->expiry);
-    vector_each (target, &pass->targets)
+    vector_each (target, &pass->targets) {
         expiry_free(&target->expiry);
+        table_posts_free(&target->posts);
+    }
     vector_free(&pass->targets);
     vector_free(&pass->members);
     if (pass->maintainer)
@@ -184,6 +189,8 @@ static void record_outcomes(const struct table_run *run, const struct pass *pass
         job->outcome.rows_unjudged = total.unjudged;
         memcpy(job->outcome.findings, total.findings, sizeof total.findings);
         samples_gather(pass, (uint32_t)i, &run->plan->arena);
+        if (pass->method == METHOD_FULL)
+            suggest_split_points(pass, (uint32_t)i, &run->plan->arena);
         /* A stale row that came after our copy of the index has escaped the comparison. */
         if (pass->method == METHOD_RECONCILE && job->maintained)
             job->horizon = MIN(job->horizon, pass->targets.items[pass->members.items[i].lane].horizon);
@@ -236,6 +243,7 @@ static bool run_method(struct table_run *run, enum method method, output_files *
             keep_neighbours_together(run->table);
         } else if (ok) {
             record_outcomes(run, &pass);
+            ok = !run->folder || pass_publish_posts(&pass, &run->plan->arena, error);
             vector_each (file, &pass.files)
                 *vector_add(files) = *file;
             pass.files.count = 0;
@@ -245,9 +253,9 @@ static bool run_method(struct table_run *run, enum method method, output_files *
     return ok;
 }
 
-bool table_run(struct plan *plan, struct table_job *table, const char *folder, output_files *files,
+bool table_run(struct plan *plan, struct table_job *table, const char *folder, json_t *manifest, output_files *files,
                struct error *error) {
-    struct table_run run = {plan, table, folder, false};
+    struct table_run run = {plan, table, folder, manifest, false};
     return run_method(&run, METHOD_REPLAY, files, error) && run_method(&run, METHOD_RECONCILE, files, error) &&
            run_method(&run, METHOD_FULL, files, error);
 }

@@ -45,7 +45,7 @@ static bool verify_table(struct plan *plan, struct table_job *table, const struc
         }
     }
     output_files none = {0};
-    ok = ok && table_run(plan, table, NULL, &none, error);
+    ok = ok && table_run(plan, table, NULL, NULL, &none, error);
     vector_each (job, &table->jobs) {
         if ((*job)->index_table && output->manifest)
             table_remove_overlays((*job)->index_table);

@@ -124,6 +124,14 @@ bool cluster_table(struct cluster *cluster, const char *name, bool unlogged, str
     return true;
 }
 
+struct table *cluster_blank_table(struct cluster *cluster) {
+    struct table *blank = memory_new(struct table);
+    *blank = (struct table){.cluster = cluster, .name = ""};
+    table_empty(blank, FAMILIES_ALL);
+    *vector_add(&cluster->tables) = blank;
+    return blank;
+}
+
 bool cluster_read_table(struct cluster *cluster, const char *name, struct table **table, struct error *error) {
     return cluster_table(cluster, name, false, table, error) && (!*table || table_load_edits(*table, error));
 }

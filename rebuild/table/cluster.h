@@ -31,6 +31,8 @@ const char *cluster_catalog_table(const struct cluster *cluster);
 /* An HBase table, from metadata alone, or NULL if the sources know nothing of it. Only a failure to read fails: see
  * table_fault. `unlogged` says that Phoenix writes it with DISABLE_WAL. */
 bool cluster_table(struct cluster *cluster, const char *name, bool unlogged, struct table **table, struct error *error);
+/* A nameless table of one empty region, to lay files over. */
+struct table *cluster_blank_table(struct cluster *cluster);
 /* The table's horizon: the operator's word, or else where its inputs end less IN_FLIGHT_MS. */
 int64_t cluster_horizon(const struct cluster *cluster, const struct table *table);
 /* An HBase table, ready for cursors. Refuses one that is incomplete; sets NULL if the sources know nothing of it. */

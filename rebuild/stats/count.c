@@ -1,0 +1,70 @@
+#include "rebuild/stats/count.h"
+
+#include "formats/guideposts/estimate.h"
+#include "rebuild/stats/layout.h"
+#include "rebuild/stats/stored.h"
+
+void table_posts_free(struct table_posts *posts) {
+    guideposts_close(&posts->tree);
+    buffer_free(&posts->image);
+    free(posts->region_totals);
+    *posts = (struct table_posts){0};
+}
+
+/* The writer borrows the regions, which the caller frees. */
+static struct guideposts_writer *start_tree(const struct count_request *request, key_ranges *regions) {
+    for (size_t region = 0; request->table && region < table_region_count(request->table); region++)
+        *vector_add(regions) = table_region(request->table, region)->range;
+    if (!regions->count)
+        *vector_add(regions) = (struct key_range){0};
+    char *notes = key_layouts_describe(request->catalog, request->name, request->families);
+    struct guideposts_writer *writer =
+        guideposts_writer_new(request->name, bytes_of(notes), regions->items, regions->count);
+    free(notes);
+    return writer;
+}
+
+bool posts_from_tally(const struct count_request *request, struct post_tally *tally, struct table_posts *posts,
+                      struct error *error) {
+    key_ranges regions = {0};
+    struct guideposts_writer *writer = start_tree(request, &regions);
+    bool ok = post_tally_resolve(tally, request->table, writer, error);
+    posts->image = guideposts_writer_finish(writer);
+    posts->region_totals = post_tally_region_totals(tally);
+    vector_free(&regions);
+    return ok && guideposts_open_image(&posts->tree, buffer_bytes(&posts->image), error);
+}
+
+bool posts_from_table(const struct count_request *request, struct table *table, const struct resources *resources,
+                      struct table_posts *posts, struct error *error) {
+    table_pieces pieces = {0};
+    bool ok = table_cut(table, request->families, &pieces, error);
+    struct count_rules rules = count_rules_for(request);
+    struct post_tally *tally = post_tally_new(&rules, pieces.items, pieces.count, table_region_count(table), resources);
+    ok = ok && post_tally_read(tally, table, error) && posts_from_tally(request, tally, posts, error);
+    post_tally_free(tally);
+    vector_free(&rules.families);
+    vector_free(&pieces);
+    return ok;
+}
+
+bool posts_from_system_stats(struct cluster *cluster, const char *name, struct table_posts *posts,
+                             struct error *error) {
+    struct count_request request = {.name = name, .families = FAMILIES_ALL};
+    struct table *stats = NULL;
+    struct table *table = NULL;
+    if (!cluster_catalog(cluster, &request.catalog, error) || !stored_posts_table(cluster, &stats, error) ||
+        !cluster_table(cluster, name, false, &table, error))
+        return false;
+    if (!stats)
+        return fail(error, STATUS_REFUSED,
+                    "the sources do not hold SYSTEM.STATS; add its folder, or run rekindle stats");
+    request.table = table;
+    key_ranges regions = {0};
+    int64_t newest = 0;
+    struct guideposts_writer *writer = start_tree(&request, &regions);
+    bool ok = stored_posts_read(stats, name, writer, &newest, error);
+    posts->image = guideposts_writer_finish(writer);
+    vector_free(&regions);
+    return ok && guideposts_open_image(&posts->tree, buffer_bytes(&posts->image), error);
+}

@@ -1,0 +1,178 @@
+#include "rebuild/stats/publish.h"
+
+#include "formats/base/clock.h"
+#include "formats/base/disk.h"
+#include "rebuild/index/describe.h"
+#include "rebuild/output/manifest.h"
+#include "rebuild/stats/stored.h"
+
+#include <csv.h>
+#include <inttypes.h>
+#include <nettle/base64.h>
+
+enum { CSV_WRITE_SIZE = 1 << 20 };
+
+struct publishing {
+    const struct guideposts *posts;
+    const char *folder;
+    output_files files;
+};
+
+typedef bool file_filler(const struct guideposts *posts, struct disk_file *file, struct error *error);
+
+static bool write_stats_file(struct publishing *publishing, const char *extension, file_filler *fill,
+                             struct error *error) {
+    struct output_file *entry = vector_add(&publishing->files);
+    *entry = (struct output_file){.path = memory_printf("stats/%s.%s", publishing->posts->table, extension)};
+    char *path = memory_printf("%s/%s", publishing->folder, entry->path);
+    struct disk_file file;
+    bool ok = disk_file_create(&file, path, error);
+    free(path);
+    if (!ok)
+        return false;
+    ok = fill(publishing->posts, &file, error) && disk_file_close(&file, error);
+    entry->size = file.size;
+    entry->checksum = file.checksum;
+    disk_file_release(&file);
+    return ok;
+}
+
+static bool fill_tree(const struct guideposts *posts, struct disk_file *file, struct error *error) {
+    return disk_file_write(file, posts->image, error);
+}
+
+static void add_quoted(struct buffer *text, struct bytes field) {
+    size_t size = csv_write(NULL, 0, field.data, field.size);
+    csv_write(buffer_extend(text, size), size, field.data, field.size);
+    buffer_add_byte(text, ',');
+}
+
+static void add_line(struct buffer *text, struct bytes names, const struct guide_post *post) {
+    buffer_add(text, names);
+    base64_encode_raw((char *)buffer_extend(text, BASE64_ENCODE_RAW_LENGTH(post->key.size)), post->key.size,
+                      post->key.data);
+    buffer_printf(text, ",%" PRIu64 ",%" PRIu64 "\n", post->bytes, post->rows);
+}
+
+static bool write_text(struct disk_file *file, struct buffer *text, struct error *error) {
+    struct bytes content = buffer_bytes(text);
+    text->size = 0;
+    return disk_file_write(file, content, error);
+}
+
+static bool add_family_lines(const struct guideposts *posts, const struct post_family *family, struct buffer *text,
+                             struct disk_file *file, struct error *error) {
+    struct buffer names = {0};
+    add_quoted(&names, bytes_of(posts->table));
+    add_quoted(&names, family->name);
+    if (post_family_has_marker(family))
+        add_line(text, buffer_bytes(&names), &(struct guide_post){BYTES(""), 0, family->width});
+    struct post_cursor cursor;
+    post_cursor_open(&cursor, posts, family);
+    bool ok = post_cursor_seek(&cursor, BYTES(""), error);
+    while (ok && !cursor.at_end) {
+        add_line(text, buffer_bytes(&names), &cursor.post);
+        ok = (text->size < CSV_WRITE_SIZE || write_text(file, text, error)) && post_cursor_advance(&cursor, error);
+    }
+    post_cursor_close(&cursor);
+    buffer_free(&names);
+    return ok;
+}
+
+static bool fill_csv(const struct guideposts *posts, struct disk_file *file, struct error *error) {
+    struct buffer text = {0};
+    buffer_add(&text, BYTES("PHYSICAL_NAME,COLUMN_FAMILY,GUIDE_POST_KEY,GUIDE_POSTS_WIDTH,GUIDE_POSTS_ROW_COUNT\n"));
+    bool ok = true;
+    for (size_t family = 0; ok && family < posts->families.count; family++)
+        ok = add_family_lines(posts, &posts->families.items[family], &text, file, error);
+    ok = ok && write_text(file, &text, error);
+    buffer_free(&text);
+    return ok;
+}
+
+struct replacement {
+    int64_t newest_old, timestamp;
+};
+
+static bool write_replacement(struct publishing *publishing, const struct table *stats, size_t number, int64_t as_of,
+                              struct replacement *replacement, struct error *error) {
+    const struct guideposts *posts = publishing->posts;
+    struct guideposts_writer *writer =
+        guideposts_writer_new(posts->table, BYTES(""), &(struct key_range){.to = {0}}, 1);
+    bool ok = stored_posts_read(stats, posts->table, writer, &replacement->newest_old, error);
+    struct buffer image = guideposts_writer_finish(writer);
+    if (ok && replacement->newest_old >= INT64_MAX - 1)
+        ok = fail(error, STATUS_REFUSED, "%s has a cell for %s at the last timestamp, which nothing can replace",
+                  table_name(stats), posts->table);
+    /* No later than it has to be, so that whatever Phoenix collects afterwards wins. */
+    replacement->timestamp = ok ? MAX(replacement->newest_old + 1, MIN(as_of, time_now())) : 0;
+
+    struct guideposts old = {0};
+    struct table_output *output = table_output_new(publishing->folder, table_name(stats), stats);
+    struct piece_output *piece = piece_output_new(output, number);
+    ok = ok && guideposts_open_image(&old, buffer_bytes(&image), error) &&
+         stored_posts_replace(&old, posts, replacement->timestamp, piece, error) &&
+         piece_output_finish(piece, &publishing->files, error);
+    piece_output_free(piece);
+    table_output_free(output);
+    guideposts_close(&old);
+    buffer_free(&image);
+    return ok;
+}
+
+static json_t *statistics_json(const struct guideposts *posts, const struct table *stats,
+                               struct replacement replacement) {
+    json_t *families = memory_checked(json_array());
+    struct buffer name = {0};
+    vector_each (family, &posts->families) {
+        buffer_set(&name, family->name);
+        json_array_append_new(
+            families, memory_checked(json_pack("{so sI sI}", "name", json_text(buffer_text(&name)), "width",
+                                               (json_int_t)family->width, "posts", (json_int_t)family->total.posts)));
+    }
+    buffer_free(&name);
+    return memory_checked(json_pack("{so so so sI sI}", "table", json_text(posts->table), "families", families,
+                                    "loads_into", json_text(stats ? table_name(stats) : NULL), "replaces_until",
+                                    (json_int_t)replacement.newest_old, "timestamp",
+                                    (json_int_t)replacement.timestamp));
+}
+
+/* Sets NULL, and says why, if the old posts cannot all be known or retired. */
+static bool find_system_stats(struct cluster *cluster, struct table **stats, const char **kept, struct error *error) {
+    const struct catalog *catalog = NULL;
+    if (!cluster_catalog(cluster, &catalog, error))
+        return false;
+    *kept = NULL;
+    if (catalog_release(catalog) < RELEASE_4_7) {
+        *kept = "this release of Phoenix stores them in another form";
+    } else if (stored_posts_table(cluster, stats, error)) {
+        *kept = *stats ? NULL : "the sources lack SYSTEM.STATS, so the new ones could not retire them";
+    } else {
+        *stats = NULL;
+        *kept = "the sources' SYSTEM.STATS is damaged or incomplete, so the new ones could not retire them";
+        return error->status != STATUS_IO;
+    }
+    return true;
+}
+
+bool posts_publish(struct cluster *cluster, const struct guideposts *posts, int64_t as_of, const char *folder,
+                   json_t *manifest, const char **kept, struct error *error) {
+    if (strchr(posts->table, '/'))
+        return fail(error, STATUS_DAMAGED, "%s is not the name of an HBase table", posts->table);
+    struct publishing publishing = {.posts = posts, .folder = folder};
+    struct table *stats = NULL;
+    struct replacement replacement = {0};
+    json_t *published = json_object_get(manifest, "statistics");
+    bool ok = find_system_stats(cluster, &stats, kept, error) &&
+              write_stats_file(&publishing, "csv", fill_csv, error) &&
+              write_stats_file(&publishing, "guideposts", fill_tree, error) &&
+              (!stats || write_replacement(&publishing, stats, json_array_size(published), as_of, &replacement, error));
+    if (ok) {
+        if (stats && !json_array_size(published))
+            manifest_add_table(manifest, table_name(stats), stats, false);
+        manifest_add_files(manifest, &publishing.files);
+        json_array_append_new(published, statistics_json(posts, stats, replacement));
+    }
+    output_files_free(&publishing.files);
+    return ok;
+}

@@ -1,0 +1,52 @@
+#include "rebuild/stats/rules.h"
+
+#include "rebuild/table/visibility.h"
+
+/* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
+static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, struct cell *kept) {
+    struct bytes qualifier = {0};
+    uint32_t version = 0;
+    for (const struct cell *cell = run.start; cell < run.end; cell++) {
+        version = bytes_equal(cell->qualifier, qualifier) ? version + 1 : 1;
+        qualifier = cell->qualifier;
+        if (version > family->versions || (cell->timestamp < family->expired_before && version > family->min_versions))
+            continue;
+        if (kept != cell)
+            *kept = *cell;
+        kept++;
+    }
+    return kept;
+}
+
+static void hide_empty_cell(const struct count_rules *rules, struct row *row) {
+    const struct cell *empty = row_find(row, rules->empty_family, rules->empty_qualifier);
+    if (!empty || row->cells.count == 1)
+        return;
+    size_t at = (size_t)(empty - row->cells.items);
+    memmove(&row->cells.items[at], empty + 1, (--row->cells.count - at) * sizeof *empty);
+}
+
+static bool row_has_expired(const struct count_rules *rules, const struct row *row) {
+    const struct cell *empty = row_find(row, rules->empty_family, rules->empty_qualifier);
+    return empty && empty->timestamp < rules->rows_expired_before;
+}
+
+void count_rules_apply(const struct count_rules *rules, struct row *row) {
+    row_keep_unhidden(row);
+    if (!row->cells.count)
+        return;
+    struct cell *kept = row->cells.items;
+    for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
+        const struct family_rules *family = &rules->families.items[run.family];
+        if (!family->unscanned)
+            kept = keep_scanned(family, run, kept);
+    }
+    row->cells.count = (size_t)(kept - row->cells.items);
+
+    if (rules->rows_expired_before && row_has_expired(rules, row))
+        row->cells.count = 0;
+    if (rules->newest_write_only)
+        row_drop_older_than(row, row_newest_timestamp(row));
+    if (rules->hides_empty_cell)
+        hide_empty_cell(rules, row);
+}
