@@ -1,5 +1,7 @@
 #include "rebuild/run/splits.h"
 
+#include <ctype.h>
+
 /* hbase.hregion.max.filesize. A region has half of it just after a split. */
 static const int64_t DEFAULT_MAX_FILE_SIZE = INT64_C(10) << 30;
 /* Fewer would leave the regions uneven. */
@@ -14,6 +16,16 @@ static uint64_t regions_for_size(const struct pass *pass, const struct target *t
         size += output_path_is_of_table(file->path, target->name, &family) ? file->size : 0;
     }
     return size / (uint64_t)((limit > 1 ? limit : DEFAULT_MAX_FILE_SIZE) / 2) + 1;
+}
+
+/* HBase's shell is Ruby, where much else is special between double quotes. */
+static const char *shell_text(struct bytes key, struct arena *arena) {
+    struct buffer text = {0};
+    for (size_t i = 0; i < key.size; i++)
+        buffer_printf(&text, key.data[i] < 0x80 && isalnum(key.data[i]) ? "%c" : "\\x%02X", key.data[i]);
+    const char *copy = arena_text(arena, buffer_bytes(&text));
+    buffer_free(&text);
+    return copy;
 }
 
 void suggest_split_points(const struct pass *pass, uint32_t member, struct arena *arena) {
@@ -33,12 +45,7 @@ void suggest_split_points(const struct pass *pass, uint32_t member, struct arena
         return;
     }
     const char **points = arena_array(arena, wanted, sizeof *points);
-    struct buffer text = {0};
-    for (size_t i = 1; i < wanted; i++) {
-        text.size = 0;
-        buffer_add_escaped(&text, sample->keys.items[sample->keys.count * i / wanted].key);
-        points[i - 1] = arena_text(arena, buffer_bytes(&text));
-    }
-    buffer_free(&text);
+    for (size_t i = 1; i < wanted; i++)
+        points[i - 1] = shell_text(sample->keys.items[sample->keys.count * i / wanted].key, arena);
     job->outcome.split_points = points;
 }
