@@ -48,28 +48,36 @@ static inline uint32_t murmur2(struct bytes key, uint32_t seed) {
     return hash ^ hash >> 15;
 }
 
-struct bloom_hash bloom_hash_of(struct bytes key) {
-    uint32_t first = murmur2(key, 0);
-    return (struct bloom_hash){first, murmur2(key, first)};
-}
-
-/* HBase takes the absolute value of a signed remainder, which is the remainder of the absolute value. */
+/* A key's bits are at its hash, and from there on in steps of a second hash, which the first seeds. HBase takes the
+ * absolute value of a signed remainder, which is the remainder of the absolute value. */
 static inline uint32_t magnitude(uint32_t value) {
     return (int32_t)value < 0 ? -value : value;
 }
 
-bool bloom_chunk_may_hold(struct bytes chunk, uint32_t hash_count, struct bloom_hash hash) {
-    for (; hash_count && chunk.size; hash_count--, hash.first += hash.step) {
-        uint32_t bit = magnitude(hash.first) % (uint32_t)(chunk.size * 8);
+bool bloom_chunk_may_hold(struct bytes chunk, uint32_t hash_count, struct bytes key) {
+    uint32_t hash = murmur2(key, 0);
+    for (uint32_t step = murmur2(key, hash); hash_count && chunk.size; hash_count--, hash += step) {
+        uint32_t bit = magnitude(hash) % (uint32_t)(chunk.size * 8);
         if (!(chunk.data[bit / 8] >> bit % 8 & 1))
             return false;
     }
     return true;
 }
 
-void bloom_chunk_add(uint8_t *chunk, size_t size, uint32_t hash_count, struct bloom_hash hash) {
-    for (; hash_count; hash_count--, hash.first += hash.step) {
-        uint32_t bit = magnitude(hash.first) & (uint32_t)(size * 8 - 1);
-        chunk[bit / 8] |= (uint8_t)(1U << bit % 8);
+/* A hash is one long chain of multiplications. In separate passes, the chains of several keys overlap. */
+void bloom_chunk_add(uint8_t *chunk, size_t size, uint32_t hash_count, const uint8_t *keys, const size_t *key_sizes,
+                     size_t count) {
+    uint32_t hashes[BLOOM_BATCH_SIZE];
+    uint32_t steps[BLOOM_BATCH_SIZE];
+    for (size_t i = 0, at = 0; i < count; at += key_sizes[i++])
+        hashes[i] = murmur2((struct bytes){keys + at, key_sizes[i]}, 0);
+    for (size_t i = 0, at = 0; i < count; at += key_sizes[i++])
+        steps[i] = murmur2((struct bytes){keys + at, key_sizes[i]}, hashes[i]);
+    for (; hash_count; hash_count--) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t bit = magnitude(hashes[i]) & (uint32_t)(size * 8 - 1);
+            chunk[bit / 8] |= (uint8_t)(1U << bit % 8);
+            hashes[i] += steps[i];
+        }
     }
 }

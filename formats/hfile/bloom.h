@@ -16,12 +16,9 @@ bool bloom_index_parse(struct bytes payload, uint64_t limit, struct bloom_index 
 /* NULL if the key is below every chunk. For filters whose keys are in byte order. */
 const struct index_entry *bloom_index_find(const struct bloom_index *index, struct bytes key);
 
-/* A key's bits are at first, first + step, and so on. */
-struct bloom_hash {
-    uint32_t first, step;
-};
+enum { BLOOM_BATCH_SIZE = 64 };
 
-struct bloom_hash bloom_hash_of(struct bytes key);
-bool bloom_chunk_may_hold(struct bytes chunk, uint32_t hash_count, struct bloom_hash hash);
-/* The size must be a power of two. */
-void bloom_chunk_add(uint8_t *chunk, size_t size, uint32_t hash_count, struct bloom_hash hash);
+bool bloom_chunk_may_hold(struct bytes chunk, uint32_t hash_count, struct bytes key);
+/* Adds up to BLOOM_BATCH_SIZE keys that lie end to end. The chunk's size must be a power of two. */
+void bloom_chunk_add(uint8_t *chunk, size_t size, uint32_t hash_count, const uint8_t *keys, const size_t *key_sizes,
+                     size_t count);

@@ -1,10 +1,16 @@
 #include "formats/hfile/bloom_writer.h"
 
 /* Seven hashes and 9.6 bits a key give HBase's default error rate of 1%. */
-enum { HASH_COUNT = 7, CHUNK_MIN_SIZE = 8 };
+enum { HASH_COUNT = 7, CHUNK_MIN_SIZE = 8, BATCH_MAX_BYTES = 16 << 10 };
 
 static size_t capacity_of(size_t size) {
     return size * 80 / 96;
+}
+
+static void add_batch(struct bloom_writer *writer) {
+    bloom_chunk_add(writer->chunk, writer->chunk_size, HASH_COUNT, writer->batch.data, writer->batch_sizes,
+                    writer->batch_count);
+    writer->batch.size = writer->batch_count = 0;
 }
 
 bool bloom_writer_add(struct bloom_writer *writer, struct bytes key, struct error *error) {
@@ -13,7 +19,10 @@ bool bloom_writer_add(struct bloom_writer *writer, struct bytes key, struct erro
         writer->room = capacity_of(writer->chunk_size);
         buffer_set(&writer->first_key, key);
     }
-    bloom_chunk_add(writer->chunk, writer->chunk_size, HASH_COUNT, bloom_hash_of(key));
+    buffer_add(&writer->batch, key);
+    writer->batch_sizes[writer->batch_count++] = key.size;
+    if (writer->batch_count == BLOOM_BATCH_SIZE || writer->batch.size > BATCH_MAX_BYTES)
+        add_batch(writer);
     writer->key_count++;
     return --writer->room || bloom_writer_flush(writer, error);
 }
@@ -29,6 +38,7 @@ static size_t fold(uint8_t *chunk, size_t size, size_t key_count) {
 bool bloom_writer_flush(struct bloom_writer *writer, struct error *error) {
     if (!writer->chunk)
         return true;
+    add_batch(writer);
     size_t size = fold(writer->chunk, writer->chunk_size, capacity_of(writer->chunk_size) - writer->room);
     struct block_place place;
     bool ok = block_sink_add(writer->sink, BLOCK_BLOOM_CHUNK, (struct bytes){writer->chunk, size}, &place, error);
@@ -66,5 +76,6 @@ bool bloom_writer_finish(struct bloom_writer *writer, enum block_kind kind, cons
 void bloom_writer_release(struct bloom_writer *writer) {
     free(writer->chunk);
     buffer_free(&writer->first_key);
+    buffer_free(&writer->batch);
     index_draft_release(&writer->chunks);
 }

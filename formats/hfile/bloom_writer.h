@@ -11,6 +11,8 @@ struct bloom_writer {
     uint8_t *chunk;
     size_t room; /* for more keys in the chunk; 0 if none has been begun */
     struct buffer first_key;
+    struct buffer batch; /* keys that are not yet in the chunk */
+    size_t batch_count, batch_sizes[BLOOM_BATCH_SIZE];
     uint64_t key_count, size, capacity;
     struct index_draft chunks;
 };

@@ -214,7 +214,7 @@ static bool ask_bloom(struct hfile_cursor *cursor, struct bytes key, bool *may_h
         cursor->bloom_entry = entry;
         cursor->bloom_chunk = block.plain;
     }
-    *may_hold = entry && bloom_chunk_may_hold(cursor->bloom_chunk, bloom->hash_count, bloom_hash_of(key));
+    *may_hold = entry && bloom_chunk_may_hold(cursor->bloom_chunk, bloom->hash_count, key);
     return true;
 }
 

@@ -16,7 +16,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-enum { WORD = 8, BLIND_COPY_SIZE = 16, TAGS_MAX_SIZE = UINT16_MAX };
+enum { WORD = 8, BLIND_COPY_SIZE = 16, PREFETCH_DISTANCE = 256, TAGS_MAX_SIZE = UINT16_MAX };
 
 static const char malformed[] = "a data block has a malformed cell";
 static const char mixed_families[] = "a data block has a cell of another family";
@@ -60,15 +60,21 @@ INLINE size_t take_varint(struct decoder_state *state) {
     return value;
 }
 
-INLINE uint64_t take_vlong(struct decoder_state *state) {
+/* Neighbouring vlongs mostly have one size. Testing for that lets the processor go on before the first byte arrives. */
+INLINE uint64_t take_sequence(struct decoder_state *state) {
     int first = (int8_t)*state->at++;
     if (first >= -112)
         return (uint64_t)first;
-    bool negative = first < -120;
-    unsigned size = (unsigned)((negative ? -120 : -112) - first);
-    uint64_t magnitude = load_be64(state->at) >> (64 - 8 * size);
-    state->at += size;
-    return negative ? ~magnitude : magnitude;
+    if (UNLIKELY(first != state->sequence_first)) {
+        struct scanner scanner = {state->at - 1, state->at + WORD, false};
+        int64_t sequence = scan_vlong(&scanner);
+        state->sequence_first = first < -120 ? 0 : first;
+        state->sequence_size = (unsigned)(scanner.at - state->at);
+        state->at = scanner.at;
+        return (uint64_t)sequence;
+    }
+    state->at += state->sequence_size;
+    return load_be64(state->at - state->sequence_size) >> (64 - 8 * state->sequence_size);
 }
 
 /* Makes the row's key from `shared` bytes of the present one and from `rest`. Both count the u16 size. */
@@ -314,7 +320,7 @@ INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, e
                 return false;
         }
     }
-    uint64_t sequence = decoder->format.has_sequences ? take_vlong(state) : 0;
+    uint64_t sequence = decoder->format.has_sequences ? take_sequence(state) : 0;
     if (wanted)
         cell->sequence = sequence;
     return true;
@@ -322,6 +328,7 @@ INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, e
 
 /* Having finished a cell. */
 INLINE enum decoded advance(struct block_decoder *decoder, struct decoder_state *state, enum block_encoding encoding) {
+    __builtin_prefetch(state->at + PREFETCH_DISTANCE);
     if (UNLIKELY(state->at >= state->end))
         return state->at == state->end ? DECODED_BLOCK_END : fault(decoder, malformed);
     return begin(decoder, state, encoding);
