@@ -18,7 +18,7 @@ enum { ITEM_OVERHEAD = 1 + VARINT_MAX_SIZE };
 void wal_dictionaries_start(struct wal_decoder *decoder) {
     /* HBase too tells recovered edits by their path alone. */
     size_t names = strstr(source_file_name(decoder->window.input.file), "recovered.edits") ? 1 : INT16_MAX;
-    struct wal_dictionary *dictionaries = decoder->dictionaries;
+    struct lru_dictionary *dictionaries = decoder->dictionaries;
     dictionaries[DICTIONARY_REGION].capacity = dictionaries[DICTIONARY_TABLE].capacity = names;
     dictionaries[DICTIONARY_ROW].capacity = dictionaries[DICTIONARY_TAG].capacity = INT16_MAX;
     dictionaries[DICTIONARY_FAMILY].capacity = dictionaries[DICTIONARY_QUALIFIER].capacity = INT8_MAX;
@@ -26,7 +26,7 @@ void wal_dictionaries_start(struct wal_decoder *decoder) {
 
 static bool expand_field(struct wal_decoder *decoder, int dictionary, struct bytes *field) {
     struct scanner scanner = scanner_of(*field);
-    return wal_dictionary_read(&decoder->dictionaries[dictionary], &scanner, field) && !scanner.failed &&
+    return lru_dictionary_read(&decoder->dictionaries[dictionary], &scanner, field) && !scanner.failed &&
            !scanner_left(&scanner);
 }
 
@@ -120,9 +120,9 @@ static inline enum decoded take_key(struct wal_decoder *decoder, size_t size, st
     struct scanner scanner;
     if (!begin_part(decoder, most, &scanner, error))
         return DECODE_FAILED;
-    if (!wal_dictionary_read(&decoder->dictionaries[DICTIONARY_ROW], &scanner, &out->row) ||
-        !wal_dictionary_read(&decoder->dictionaries[DICTIONARY_FAMILY], &scanner, &cell->family) ||
-        !wal_dictionary_read(&decoder->dictionaries[DICTIONARY_QUALIFIER], &scanner, &cell->qualifier))
+    if (!lru_dictionary_read(&decoder->dictionaries[DICTIONARY_ROW], &scanner, &out->row) ||
+        !lru_dictionary_read(&decoder->dictionaries[DICTIONARY_FAMILY], &scanner, &cell->family) ||
+        !lru_dictionary_read(&decoder->dictionaries[DICTIONARY_QUALIFIER], &scanner, &cell->qualifier))
         return wal_damaged(decoder, EMPTY_SLOT, error);
     cell->timestamp = (int64_t)scan_be64(&scanner);
     cell->type = scan_byte(&scanner);
@@ -166,7 +166,7 @@ static enum decoded expand_tags(struct wal_decoder *decoder, size_t size, uint8_
         struct bytes tag;
         if (!begin_part(decoder, most, &scanner, error))
             return DECODE_FAILED;
-        if (!wal_dictionary_read(&decoder->dictionaries[DICTIONARY_TAG], &scanner, &tag))
+        if (!lru_dictionary_read(&decoder->dictionaries[DICTIONARY_TAG], &scanner, &tag))
             return wal_damaged(decoder, EMPTY_SLOT, error);
         enum decoded result = end_part(decoder, most, &scanner, error);
         if (result != DECODED)

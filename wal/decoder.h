@@ -1,7 +1,7 @@
 /* What the reader shares with the two decoders of cells. Private to wal/. */
 #pragma once
 
-#include "wal/dictionary.h"
+#include "formats/dictionary.h"
 #include "wal/key.h"
 #include "wal/reader.h"
 #include "wal/window.h"
@@ -38,7 +38,7 @@ struct wal_decoder {
     struct wal_format format;
     struct wal_entry entry;
     /* The rest serves compressed segments. */
-    struct wal_dictionary dictionaries[DICTIONARY_COUNT];
+    struct lru_dictionary dictionaries[DICTIONARY_COUNT];
     struct compressor *compressor;
     struct arena arena; /* the entry's bytes */
     uint64_t expanded;  /* how many those are */

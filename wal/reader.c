@@ -277,7 +277,7 @@ void wal_reader_close(struct wal_reader *reader) {
         return;
     struct wal_decoder *decoder = &reader->decoder;
     for (size_t i = 0; i < DICTIONARY_COUNT; i++)
-        wal_dictionary_free(&decoder->dictionaries[i]);
+        lru_dictionary_free(&decoder->dictionaries[i]);
     if (decoder->compressor)
         compressor_free(decoder->compressor);
     if (reader->owns_file)

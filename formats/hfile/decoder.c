@@ -16,7 +16,13 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-enum { WORD = 8, BLIND_COPY_SIZE = 16, PREFETCH_DISTANCE = 256, TAGS_MAX_SIZE = UINT16_MAX };
+enum {
+    WORD = 8,
+    BLIND_COPY_SIZE = 16,
+    PREFETCH_DISTANCE = 256,
+    TAGS_MAX_SIZE = UINT16_MAX,
+    TAG_DICTIONARY_SLOTS = 127
+};
 
 static const char malformed[] = "a data block has a malformed cell";
 static const char mixed_families[] = "a data block has a cell of another family";
@@ -246,6 +252,17 @@ INLINE void take_time_and_type(struct decoder_state *state, enum block_encoding 
         state->type = *state->at++;
 }
 
+/* Each tag's type and bytes are one item of the dictionary. */
+static bool expand_tags(struct lru_dictionary *dictionary, struct scanner *stored, uint8_t *to, size_t size) {
+    for (struct bytes tag; size; size -= 2 + tag.size) {
+        if (!lru_dictionary_read(dictionary, stored, &tag) || !tag.size || 2 + tag.size > size)
+            return false;
+        store_be16(to, (uint16_t)tag.size);
+        to = bytes_copy(to + 2, tag);
+    }
+    return !stored->failed;
+}
+
 /* Returns the end of the stored tags, or NULL. Even tags that are not wanted must pass through the dictionary. */
 static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner stored, size_t size, struct cell *cell) {
     struct bytes tags = {stored.at, size};
@@ -257,7 +274,7 @@ static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner st
             return NULL;
         uint8_t *expanded = arena_take(&decoder->scratch, size);
         tags.data = expanded;
-        ok = tags_expand(decoder->tag_dictionary, &stored, expanded, size);
+        ok = expand_tags(&decoder->tag_dictionary, &stored, expanded, size);
     } else if (ok) {
         ok = scan_bytes(&stored, size).size == size;
     }
@@ -420,11 +437,8 @@ enum decoded block_decoder_start(struct block_decoder *decoder, const struct blo
     if (!find_cells(decoder, block))
         return DECODED_FAULT;
     decoder->flat_key.size = 0;
-    if (decoder->format.tag_dictionary) {
-        if (!decoder->tag_dictionary)
-            decoder->tag_dictionary = memory_new(struct tag_dictionary);
-        decoder->tag_dictionary->count = 0;
-    }
+    lru_dictionary_free(&decoder->tag_dictionary);
+    decoder->tag_dictionary = (struct lru_dictionary){.capacity = TAG_DICTIONARY_SLOTS};
 
     struct decoder_state *state = &decoder->state;
     enum block_encoding encoding = decoder->format.encoding;
@@ -462,6 +476,6 @@ void block_decoder_release(struct block_decoder *decoder) {
     buffer_free(&decoder->row_key);
     buffer_free(&decoder->spare_key);
     buffer_free(&decoder->flat_key);
-    free(decoder->tag_dictionary);
+    lru_dictionary_free(&decoder->tag_dictionary);
     arena_free(&decoder->scratch);
 }

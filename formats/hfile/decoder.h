@@ -2,7 +2,7 @@
  * is known, or at the end of its block. */
 #pragma once
 
-#include "formats/hfile/tags.h"
+#include "formats/dictionary.h"
 #include "formats/hfile/tail.h"
 
 enum decoded {
@@ -32,10 +32,10 @@ struct block_decoder {
     uint32_t origin;
     struct bytes row; /* its data is NULL until there is one */
     struct decoder_state state;
-    struct buffer row_key, spare_key; /* both begin with the u16 size, as keys do */
-    struct buffer flat_key;           /* for PREFIX */
-    struct tag_dictionary *tag_dictionary;
-    struct arena scratch; /* whatever parts of cells do not lie whole in the block */
+    struct buffer row_key, spare_key;     /* both begin with the u16 size, as keys do */
+    struct buffer flat_key;               /* for PREFIX */
+    struct lru_dictionary tag_dictionary; /* lasts one block */
+    struct arena scratch;                 /* whatever parts of cells do not lie whole in the block */
     size_t row_memory;
     uint64_t block_offset;
     const char *fault;

@@ -1,21 +1,8 @@
 #include "formats/hfile/tail.h"
 
-#include <inttypes.h>
+#include "formats/hbase/messages.h"
 
 enum { FIRST_READ_SIZE = 16 << 10, VERSION_SIZE = 4, MIDPOINT_SIZE = 16 };
-
-static void *allocate(void *arena, size_t size) {
-    return arena_array(arena, 1, size);
-}
-
-static void keep(void *arena, void *allocated) {
-    (void)arena;
-    (void)allocated;
-}
-
-static void *unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena) {
-    return protobuf_c_message_unpack(type, &(ProtobufCAllocator){allocate, keep, arena}, bytes.size, bytes.data);
-}
 
 static void *unpack_delimited(const ProtobufCMessageDescriptor *type, struct bytes magic, struct bytes bytes,
                               struct arena *arena) {
@@ -23,7 +10,7 @@ static void *unpack_delimited(const ProtobufCMessageDescriptor *type, struct byt
         return NULL;
     struct scanner scanner = scanner_of(bytes_after(bytes, magic.size));
     struct bytes message = scan_delimited(&scanner);
-    return scanner.failed ? NULL : unpack(type, message, arena);
+    return scanner.failed ? NULL : message_unpack(type, message, arena);
 }
 
 struct bytes hfile_tail_find(const struct hfile_tail *tail, const char *name) {
@@ -57,8 +44,7 @@ bool hfile_tail_time_range(struct bytes value, int64_t *min, int64_t *max) {
         return true;
     }
     struct arena arena = {0};
-    Hfile__TimeRange *range =
-        unpack(&hfile__time_range__descriptor, bytes_after(value, HFILE_PROTOBUF_MAGIC.size), &arena);
+    Hfile__TimeRange *range = message_unpack_marked(&hfile__time_range__descriptor, value, &arena);
     bool ok = range && range->has_min && range->has_max;
     if (ok) {
         *min = (int64_t)range->min;
@@ -69,9 +55,7 @@ bool hfile_tail_time_range(struct bytes value, int64_t *min, int64_t *max) {
 }
 
 Hfile__CompactionEvent *hfile_tail_compaction_event(struct bytes value, struct arena *arena) {
-    if (!bytes_start_with(value, HFILE_PROTOBUF_MAGIC))
-        return NULL;
-    return unpack(&hfile__compaction_event__descriptor, bytes_after(value, HFILE_PROTOBUF_MAGIC.size), arena);
+    return message_unpack_marked(&hfile__compaction_event__descriptor, value, arena);
 }
 
 /* One attempt to parse the file's last bytes. */

@@ -1,8 +1,8 @@
-#include "wal/dictionary.h"
+#include "formats/dictionary.h"
 
 enum { NOT_IN_DICTIONARY = 0xFF };
 
-static void link_as_newest(struct wal_dictionary *dictionary, uint16_t number) {
+static void link_as_newest(struct lru_dictionary *dictionary, uint16_t number) {
     struct dictionary_slot *slots = dictionary->slots.items;
     uint16_t oldest = slots[dictionary->newest].newer;
     slots[number].older = dictionary->newest;
@@ -11,7 +11,7 @@ static void link_as_newest(struct wal_dictionary *dictionary, uint16_t number) {
     dictionary->newest = number;
 }
 
-static void touch(struct wal_dictionary *dictionary, uint16_t number) {
+static void touch(struct lru_dictionary *dictionary, uint16_t number) {
     if (number == dictionary->newest)
         return;
     struct dictionary_slot *slots = dictionary->slots.items;
@@ -20,7 +20,7 @@ static void touch(struct wal_dictionary *dictionary, uint16_t number) {
     link_as_newest(dictionary, number);
 }
 
-static void insert(struct wal_dictionary *dictionary, struct bytes item) {
+static void insert(struct lru_dictionary *dictionary, struct bytes item) {
     if (dictionary->slots.count < dictionary->capacity) {
         *vector_add(&dictionary->slots) = (struct dictionary_slot){0};
         link_as_newest(dictionary, (uint16_t)(dictionary->slots.count - 1));
@@ -30,7 +30,7 @@ static void insert(struct wal_dictionary *dictionary, struct bytes item) {
     buffer_set(&dictionary->slots.items[dictionary->newest].content, item);
 }
 
-bool wal_dictionary_read(struct wal_dictionary *dictionary, struct scanner *scanner, struct bytes *item) {
+bool lru_dictionary_read(struct lru_dictionary *dictionary, struct scanner *scanner, struct bytes *item) {
     uint8_t first = scan_byte(scanner);
     if (first == NOT_IN_DICTIONARY) {
         *item = scan_delimited(scanner);
@@ -49,7 +49,7 @@ bool wal_dictionary_read(struct wal_dictionary *dictionary, struct scanner *scan
     return true;
 }
 
-void wal_dictionary_free(struct wal_dictionary *dictionary) {
+void lru_dictionary_free(struct lru_dictionary *dictionary) {
     vector_each (slot, &dictionary->slots)
         buffer_free(&slot->content);
     vector_free(&dictionary->slots);
