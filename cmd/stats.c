@@ -102,8 +102,13 @@ static void print_report(struct invocation *invocation, const struct stats_resul
 static void report(struct invocation *invocation, const struct stats_result *result) {
     json_t *tables = memory_checked(json_array());
     json_t *absent = memory_checked(json_array());
-    vector_each (table, &result->tables)
+    vector_each (table, &result->tables) {
         json_array_append_new(tables, record_table(table));
+        if (table->posts.unverified)
+            tell_warning("%s: %s unverified rows were counted as they are stored, as they could not be checked against "
+                         "the data table; rekindle verify says why",
+                         table->name, show_count(table->posts.unverified).text);
+    }
     vector_each (name, &result->absent) {
         tell_warning("the sources do not hold %s, so it keeps its guide posts", *name);
         json_array_append_new(absent, json_text(*name));

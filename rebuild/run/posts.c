@@ -23,7 +23,8 @@ void target_count_begin(struct target_count *count, struct pass *pass, size_t la
     count->table = target->table ? target->table : cluster_blank_table(pass->cluster);
     if (pass->method == METHOD_FULL)
         table_empty(count->table, target->families);
-    count->request = (struct count_request){.catalog = pass->catalog,
+    count->request = (struct count_request){.cluster = pass->cluster,
+                                            .catalog = pass->catalog,
                                             .name = target->name,
                                             .table = count->table,
                                             .families = target->families,
@@ -87,7 +88,7 @@ bool target_count_finish(struct target_count *count, size_t first_file, struct e
     bool ok = !reads ||
               (source_open(pass->folder, &options, &folder, error) && lay_files_over(count, folder, first_file, error));
     ok = ok && (count->tally ? posts_from_tally(&count->request, count->tally, &target->posts, error)
-                             : posts_from_table(&count->request, count->table, pass->resources, &target->posts, error));
+                             : posts_from_table(&count->request, &target->posts, error));
     table_remove_overlays(count->table);
     if (folder)
         source_close(folder);

@@ -84,6 +84,7 @@ struct count_rules count_rules_for(const struct count_request *request) {
         set_projection(family, &traits);
     }
     if (traits.covered_global_index && is_checked(request, descriptor)) {
+        rules.checked = true;
         rules.newest_write_only = !traits.immutable && release >= RELEASE_4_16;
         rules.hides_empty_cell = release < RELEASE_5_2;
     }

@@ -35,15 +35,40 @@ bool posts_from_tally(const struct count_request *request, struct post_tally *ta
     return ok && guideposts_open_image(&posts->tree, buffer_bytes(&posts->image), error);
 }
 
-bool posts_from_table(const struct count_request *request, struct table *table, const struct resources *resources,
-                      struct table_posts *posts, struct error *error) {
-    table_pieces pieces = {0};
-    bool ok = table_cut(table, request->families, &pieces, error);
+static bool count_pieces(const struct count_request *request, const table_pieces *pieces,
+                         const struct read_repair *repair, struct table_posts *posts, struct error *error) {
     struct count_rules rules = count_rules_for(request);
-    struct post_tally *tally = post_tally_new(&rules, pieces.items, pieces.count, table_region_count(table), resources);
-    ok = ok && post_tally_read(tally, table, error) && posts_from_tally(request, tally, posts, error);
+    struct post_tally *tally = post_tally_new(&rules, pieces->items, pieces->count, table_region_count(request->table),
+                                              cluster_resources(request->cluster));
+    bool ok = post_tally_read(tally, request->table, repair, error);
+    posts->unverified = post_tally_unverified(tally);
+    ok = ok && posts_from_tally(request, tally, posts, error);
     post_tally_free(tally);
     vector_free(&rules.families);
+    return ok;
+}
+
+/* Unverified rows are rare, so the data table is opened, and the index read again, only once some have turned up. */
+static bool count_repaired(const struct count_request *request, const table_pieces *pieces, struct table_posts *posts,
+                           struct error *error) {
+    struct read_repair repair;
+    const char *label = catalog_table_in(request->catalog, request->name)->label;
+    bool ok = read_repair_open(&repair, request->cluster, label, request->table, error);
+    if (ok) {
+        table_posts_free(posts);
+        ok = count_pieces(request, pieces, &repair, posts, error);
+    } else {
+        ok = error->status == STATUS_REFUSED;
+    }
+    read_repair_close(&repair);
+    return ok;
+}
+
+bool posts_from_table(const struct count_request *request, struct table_posts *posts, struct error *error) {
+    table_pieces pieces = {0};
+    bool ok = table_cut(request->table, request->families, &pieces, error) &&
+              count_pieces(request, &pieces, NULL, posts, error) &&
+              (!posts->unverified || !request->repairs_unverified || count_repaired(request, &pieces, posts, error));
     vector_free(&pieces);
     return ok;
 }

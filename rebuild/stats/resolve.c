@@ -65,15 +65,15 @@ static size_t size_of_posts(const struct count_rules *rules, const struct family
 }
 
 /* The cursor is at the span's first row, or before it with only rows between that do not count. */
-static bool read_span(const struct resolving *resolving, struct table_cursor *cursor, const struct span *span,
+static bool read_span(const struct resolving *resolving, struct counted_rows *rows, const struct span *span,
                       struct family_count *counts, struct error *error) {
     const struct count_rules *rules = resolving->tally->rules;
     size_t size_before = size_of_posts(rules, counts);
     struct row_total seen = {0};
     struct row *row = NULL;
     enum step step = STEP_ITEM;
-    while (seen.rows < span->total.rows && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM) {
-        count_rules_apply(rules, row);
+    while (seen.rows < span->total.rows &&
+           (step = counted_rows_next(resolving->tally, rows, &row, error)) == STEP_ITEM) {
         seen.rows += row->cells.count > 0;
         for (struct family_run run = {0}; next_family_run(rules, row, &run);)
             seen.bytes += count_cells(rules->width, row->key, run, &counts[run.family]);
@@ -99,21 +99,20 @@ static bool go_to_span(const struct resolving *resolving, size_t piece, const st
 static bool resolve_piece(const struct resolving *resolving, size_t piece, struct family_count *counts,
                           struct error *error) {
     const struct post_tally *tally = resolving->tally;
-    struct table_cursor *cursor = NULL;
+    struct counted_rows rows = {0};
     bool ok = true;
     bool in_place = false;
     for (size_t at = 0; ok && at < tally->counted[piece].spans.count; at++) {
         const struct span *span = tally->counted[piece].spans.items[at];
         bool wanted = span_holds_post(tally->rules, span, counts);
         if (wanted)
-            ok = (in_place || go_to_span(resolving, piece, span, &cursor, error)) &&
-                 read_span(resolving, cursor, span, counts, error);
+            ok = (in_place || go_to_span(resolving, piece, span, &rows.cursor, error)) &&
+                 read_span(resolving, &rows, span, counts, error);
         else
             skip_span(tally->rules, span, counts);
         in_place = wanted;
     }
-    if (cursor)
-        table_cursor_close(cursor);
+    counted_rows_close(&rows);
     progress_add(tally->resources, tally->pieces[piece].size);
     return ok;
 }

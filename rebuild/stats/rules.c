@@ -4,6 +4,8 @@
 
 /* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
 static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, struct cell *kept) {
+    if (family->versions == UINT32_MAX && family->expired_before == INT64_MIN && kept == run.start)
+        return kept + (run.end - run.start);
     struct bytes qualifier = {0};
     uint32_t version = 0;
     for (const struct cell *cell = run.start; cell < run.end; cell++) {
@@ -18,12 +20,17 @@ static struct cell *keep_scanned(const struct family_rules *family, struct famil
     return kept;
 }
 
-static void hide_empty_cell(const struct count_rules *rules, struct row *row) {
+static bool apply_checker(const struct count_rules *rules, struct row *row) {
+    if (rules->newest_write_only)
+        row_drop_older_than(row, row_newest_timestamp(row));
     const struct cell *empty = row_find(row, rules->empty_family, rules->empty_qualifier);
-    if (!empty || row->cells.count == 1)
-        return;
+    if (!empty)
+        return false;
+    bool verified = bytes_equal(empty->value, BYTES("\1"));
     size_t at = (size_t)(empty - row->cells.items);
-    memmove(&row->cells.items[at], empty + 1, (--row->cells.count - at) * sizeof *empty);
+    if (rules->hides_empty_cell && row->cells.count > 1)
+        memmove(&row->cells.items[at], empty + 1, (--row->cells.count - at) * sizeof *empty);
+    return verified;
 }
 
 static bool row_has_expired(const struct count_rules *rules, const struct row *row) {
@@ -31,10 +38,10 @@ static bool row_has_expired(const struct count_rules *rules, const struct row *r
     return empty && empty->timestamp < rules->rows_expired_before;
 }
 
-void count_rules_apply(const struct count_rules *rules, struct row *row) {
+bool count_rules_apply(const struct count_rules *rules, struct row *row) {
     row_keep_unhidden(row);
     if (!row->cells.count)
-        return;
+        return true;
     struct cell *kept = row->cells.items;
     for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
         const struct family_rules *family = &rules->families.items[run.family];
@@ -45,8 +52,5 @@ void count_rules_apply(const struct count_rules *rules, struct row *row) {
 
     if (rules->rows_expired_before && row_has_expired(rules, row))
         row->cells.count = 0;
-    if (rules->newest_write_only)
-        row_drop_older_than(row, row_newest_timestamp(row));
-    if (rules->hides_empty_cell)
-        hide_empty_cell(rules, row);
+    return !rules->checked || !row->cells.count || apply_checker(rules, row);
 }

@@ -19,13 +19,15 @@ struct count_rules {
     VECTOR(struct family_rules) families; /* sorted by name; cells of others are not counted */
     struct bytes empty_family, empty_qualifier;
     /* A consistent index is read through Phoenix's checker. */
+    bool checked;
     bool newest_write_only; /* only the cells with the row's highest timestamp */
     bool hides_empty_cell;  /* unless it is the only one */
     int64_t rows_expired_before;
 };
 
-/* Leaves the cells that count, of all that a row stores. */
-void count_rules_apply(const struct count_rules *rules, struct row *row);
+/* Leaves the cells that count, of all that a row stores. Returns false for an unverified row, which the checker would
+ * repair. */
+bool count_rules_apply(const struct count_rules *rules, struct row *row);
 
 /* The size that Phoenix counts: that of a KeyValue. */
 static inline uint64_t counted_size(struct bytes key, const struct cell *cell) {
@@ -54,8 +56,10 @@ static inline bool next_family_run(const struct count_rules *rules, const struct
         }
         struct bytes family = cell->family;
         run->start = cell;
-        while (++cell < end && bytes_equal(cell->family, family))
-            ;
+        if (bytes_equal(end[-1].family, family))
+            cell = end;
+        while (cell < end && bytes_equal(cell->family, family))
+            cell++;
         run->end = cell;
         if (!order)
             return true;

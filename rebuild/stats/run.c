@@ -68,7 +68,9 @@ static bool count_table(const struct stats_run *run, struct table *table, const 
                         struct error *error) {
     struct counted_table *counted = vector_add(&run->result->tables);
     *counted = (struct counted_table){.name = table_name(table)};
-    struct count_request request = {.catalog = run->catalog,
+    struct count_request request = {.cluster = run->cluster,
+                                    .catalog = run->catalog,
+                                    .repairs_unverified = true,
                                     .name = counted->name,
                                     .table = table,
                                     .families = FAMILIES_ALL,
@@ -76,8 +78,7 @@ static bool count_table(const struct stats_run *run, struct table *table, const 
                                     .horizon = cluster_horizon(run->cluster, table),
                                     .presumed_consistent = catalog_release(run->catalog) >= RELEASE_4_15};
     struct table_posts *posts = &counted->posts;
-    bool ok = table_load_edits(table, error) &&
-              posts_from_table(&request, table, cluster_resources(run->cluster), posts, error);
+    bool ok = table_load_edits(table, error) && posts_from_table(&request, posts, error);
     table_release_edits(table);
     ok = ok && posts_publish(run->cluster, &posts->tree, table_complete_until(table), folder, manifest, &counted->kept,
                              error);

@@ -21,10 +21,21 @@ struct post_tally {
     const struct table_piece *pieces;
     size_t piece_count, region_count;
     struct piece_tally *counted;
+    const struct read_repair *repair;
     uint64_t span_bytes;
-    _Atomic uint64_t memory_used;
+    _Atomic uint64_t memory_used, unverified;
 };
 
 /* Accounts for more memory, and says whether all so far is within the tally's share. */
 bool post_tally_reserve(struct post_tally *tally, size_t size);
 enum family_choice post_tally_families(const struct post_tally *tally);
+
+/* One thread's way through a piece. Start it zeroed, and open its cursor. */
+struct counted_rows {
+    struct table_cursor *cursor;
+    struct repair_room room;
+};
+
+/* The next row with only the cells that count, which may be none. */
+enum step counted_rows_next(struct post_tally *tally, struct counted_rows *rows, struct row **row, struct error *error);
+void counted_rows_close(struct counted_rows *rows);

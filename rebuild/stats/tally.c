@@ -53,8 +53,7 @@ static struct span *span_for(struct post_tally *tally, struct piece_tally *piece
     return span;
 }
 
-void post_tally_add(struct post_tally *tally, size_t piece, struct row *row) {
-    count_rules_apply(tally->rules, row);
+static inline void add_counted(struct post_tally *tally, size_t piece, const struct row *row) {
     if (!row->cells.count)
         return;
     struct span *span = span_for(tally, &tally->counted[piece], row->key);
@@ -69,6 +68,34 @@ void post_tally_add(struct post_tally *tally, size_t piece, struct row *row) {
     }
 }
 
+void post_tally_add(struct post_tally *tally, size_t piece, struct row *row) {
+    count_rules_apply(tally->rules, row);
+    add_counted(tally, piece, row);
+}
+
+enum step counted_rows_next(struct post_tally *tally, struct counted_rows *rows, struct row **row,
+                            struct error *error) {
+    enum step step = table_cursor_next(rows->cursor, row, error);
+    if (step != STEP_ITEM || count_rules_apply(tally->rules, *row))
+        return step;
+    if (!tally->repair)
+        tally->unverified++;
+    else if (read_repair_row(tally->repair, &rows->room, *row, error))
+        count_rules_apply(tally->rules, *row);
+    else
+        return STEP_FAILED;
+    return STEP_ITEM;
+}
+
+void counted_rows_close(struct counted_rows *rows) {
+    table_cursor_close(rows->cursor);
+    repair_room_free(&rows->room);
+}
+
+uint64_t post_tally_unverified(const struct post_tally *tally) {
+    return tally->unverified;
+}
+
 struct reading {
     struct post_tally *tally;
     const struct table *table;
@@ -78,19 +105,21 @@ static bool read_piece(void *context, size_t piece, unsigned worker, struct erro
     (void)worker;
     const struct reading *reading = context;
     struct post_tally *tally = reading->tally;
-    struct table_cursor *cursor = NULL;
-    if (!table_cursor_open(reading->table, &tally->pieces[piece], post_tally_families(tally), &cursor, error))
+    struct counted_rows rows = {0};
+    if (!table_cursor_open(reading->table, &tally->pieces[piece], post_tally_families(tally), &rows.cursor, error))
         return false;
     struct row *row = NULL;
     enum step step;
-    while ((step = table_cursor_next(cursor, &row, error)) == STEP_ITEM)
-        post_tally_add(tally, piece, row);
-    table_cursor_close(cursor);
+    while ((step = counted_rows_next(tally, &rows, &row, error)) == STEP_ITEM)
+        add_counted(tally, piece, row);
+    counted_rows_close(&rows);
     progress_add(tally->resources, tally->pieces[piece].size);
     return step == STEP_END;
 }
 
-bool post_tally_read(struct post_tally *tally, const struct table *table, struct error *error) {
+bool post_tally_read(struct post_tally *tally, const struct table *table, const struct read_repair *repair,
+                     struct error *error) {
+    tally->repair = repair;
     uint64_t size = 0;
     for (size_t piece = 0; piece < tally->piece_count; piece++)
         size += tally->pieces[piece].size;

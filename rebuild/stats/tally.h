@@ -6,6 +6,7 @@
 #pragma once
 
 #include "formats/guideposts/writer.h"
+#include "rebuild/stats/repair.h"
 #include "rebuild/stats/rules.h"
 #include "rebuild/table/table.h"
 
@@ -23,8 +24,11 @@ void post_tally_free(struct post_tally *tally);
 /* Takes every stored cell of a piece's next row, markers too, and drops cells from the row. Different pieces may be fed
  * on different threads. */
 void post_tally_add(struct post_tally *tally, size_t piece, struct row *row);
-/* Feeds every piece from the table. */
-bool post_tally_read(struct post_tally *tally, const struct table *table, struct error *error);
+/* Feeds every piece from the table. Without `repair`, which it borrows, unverified rows count as they are stored. */
+bool post_tally_read(struct post_tally *tally, const struct table *table, const struct read_repair *repair,
+                     struct error *error);
+/* How many did. */
+uint64_t post_tally_unverified(const struct post_tally *tally);
 
 /* False if no region is wide enough for a post. */
 bool post_tally_needs_table(const struct post_tally *tally);
