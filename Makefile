@@ -7,10 +7,10 @@ CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 
 PACKAGES := gmp libpcre2-8 libzstd libarchive libdeflate zlib liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c libutf8proc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
-ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --silence-errors --cflags $(PACKAGES)) $(CPPFLAGS)
+ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
   $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-LDLIBS += -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lbz2 -lcsv -lunistring -lm
+LDLIBS += -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lbz2 -lcsv -lunistring -lm
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 PROTOS := $(call find,formats wal,*.proto)
