@@ -144,7 +144,7 @@ static inline enum decoded check_time(struct wal_reader *reader, struct error *e
 
 static inline enum decoded read_entry(struct wal_reader *reader, struct error *error) {
     struct wal_decoder *decoder = &reader->decoder;
-    struct wal_key key;
+    struct wal_key key = {0};
     enum decoded result = read_key(reader, &key, error);
     if (result != DECODED)
         return result;

@@ -5,7 +5,7 @@
 
 /* What stands for each byte in the chosen format. */
 static struct spelling {
-    char text[7];
+    uint8_t text[7];
     uint8_t size;
 } spellings[256];
 
@@ -33,7 +33,7 @@ static void choose_spellings(void) {
             add_json_escaped(&text, buffer_bytes(&escaped));
         else
             buffer_add(&text, buffer_bytes(&escaped));
-        memcpy(spellings[byte].text, text.data, text.size);
+        bytes_copy(spellings[byte].text, buffer_bytes(&text));
         spellings[byte].size = (uint8_t)text.size;
     }
     buffer_free(&escaped);
