@@ -9,9 +9,10 @@ struct skim {
 };
 
 void wal_stretch_clear(struct wal_stretch *stretch) {
-    vector_free(&stretch->spans);
-    vector_free(&stretch->markers);
-    *stretch = (struct wal_stretch){.from = stretch->from, .to = stretch->to};
+    struct wal_stretch old = *stretch;
+    *stretch = (struct wal_stretch){.from = old.from, .to = old.to};
+    vector_free(&old.spans);
+    vector_free(&old.markers);
 }
 
 void wal_stretches_free(wal_stretches *stretches) {

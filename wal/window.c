@@ -1,7 +1,8 @@
 #include "wal/window.h"
 
-/* A full read stays in the processor's cache while it is decoded. */
-enum { FULL_READ = 128 << 10, SHORT_READ = 4 << 10 };
+/* A local read stays in the processor's cache while it is decoded. A remote one fetches a whole stretch. Beyond the
+ * expected end, a little more is read for the entry that lies across it. */
+enum { LOCAL_READ = 128 << 10, REMOTE_READ = 6 << 20, OVERRUN = 8 << 10 };
 
 static void hide_trailer(struct wal_window *window) {
     struct bytes held = buffer_bytes(&window->buffer);
@@ -25,7 +26,8 @@ bool wal_window_refill(struct wal_window *window, size_t count, struct error *er
 
     uint64_t from = window->start + kept.size;
     uint64_t expected = window->expected_end > from ? window->expected_end - from : 0;
-    size_t size = MAX(count - kept.size, MIN(expected, FULL_READ - SHORT_READ) + SHORT_READ);
+    size_t full = source_file_is_remote(window->input.file) ? REMOTE_READ : LOCAL_READ;
+    size_t size = MAX(count - kept.size, MIN(expected, full - OVERRUN) + OVERRUN);
     /* A trailer must arrive in one piece. */
     if (size + WAL_TRAILER.size > window->end - from)
         size = window->end - from;

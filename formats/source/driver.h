@@ -35,6 +35,7 @@ struct source {
     struct source *inner; /* what a layer lies over, and owns */
     char *name;
     unsigned concurrency;
+    bool is_remote;
     bool is_single_file;
 };
 

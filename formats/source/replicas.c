@@ -292,6 +292,7 @@ bool replicated_source_open(const char *const *addresses, size_t count, const st
     }
     source->base.is_single_file = authority->is_single_file;
     source->base.concurrency = authority->concurrency;
+    source->base.is_remote = authority->is_remote;
     return true;
 }
 

@@ -28,6 +28,7 @@ void *source_layer_new(size_t size, const struct source_driver *driver, struct s
     source_init(layer, driver, inner->options, inner->name);
     layer->inner = inner;
     layer->concurrency = inner->concurrency;
+    layer->is_remote = inner->is_remote;
     layer->is_single_file = inner->is_single_file;
     return layer;
 }
@@ -143,6 +144,10 @@ void source_file_close(struct source_file *file) {
 
 const char *source_file_name(const struct source_file *file) {
     return file->name;
+}
+
+bool source_file_is_remote(const struct source_file *file) {
+    return file->source->is_remote;
 }
 
 uint64_t source_file_size(const struct source_file *file) {

@@ -69,6 +69,8 @@ bool source_file_find(struct source *source, const char *path, struct source_fil
 void source_file_close(struct source_file *file);
 /* Source and path, for messages. */
 const char *source_file_name(const struct source_file *file);
+/* Whether each read costs a round trip, so that few large ones are best. */
+bool source_file_is_remote(const struct source_file *file);
 /* Fixed when the file is opened. */
 uint64_t source_file_size(const struct source_file *file);
 /* Reads all `size` bytes or fails. */

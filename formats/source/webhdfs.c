@@ -247,6 +247,7 @@ bool webhdfs_source_open(const char *address, const struct source_options *optio
     bool ok = namenode_open(&source->namenode, address, options, error);
     source_init(&source->base, &driver, options, ok ? source->namenode.name : "");
     source->base.concurrency = MAX(source->base.concurrency, LEAST_CONCURRENCY);
+    source->base.is_remote = true;
     source->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     bool exists = false;
     ok = ok && examine(source, "", &exists, error) &&
