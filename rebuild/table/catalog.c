@@ -25,6 +25,11 @@ static bool add_system_catalog(struct cluster *cluster, struct catalog *catalog,
     bool ok = true;
     for (size_t i = 0; ok && table && i < table->regions.count; i++)
         ok = add_region(catalog, table, i, error);
+    if (ok && table && !table_size(table, FAMILIES_ALL))
+        ok = fail(
+            error, STATUS_REFUSED,
+            "%s has neither files nor edits, though Phoenix never leaves it empty; supply every segment from WALs/",
+            name);
     if (table)
         table_release_edits(table);
     return ok;

@@ -161,7 +161,8 @@ static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct er
 static bool check_logged(const struct region *region, const struct store_file *file, const struct cell *cell,
                          struct error *error) {
     vector_each (hole, &region->history_holes) {
-        if (hole->last_seen < cell->sequence && cell->sequence < hole->next_seen)
+        if (hole->last_seen < cell->sequence && cell->sequence < hole->next_seen &&
+            !strcmp(hole->region, file->stored.origin))
             return fail(error, STATUS_REFUSED,
                         "%s holds the write with sequence id %" PRIu64 ", which the WALs lack, so a segment is lost",
                         hfile_name(file->hfile), cell->sequence);

@@ -56,6 +56,7 @@ struct overlay {
 struct small_hole {
     uint64_t last_seen, next_seen;
     int64_t from_time, to_time;
+    const char *region;
 };
 
 typedef VECTOR(struct small_hole) small_holes;

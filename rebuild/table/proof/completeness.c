@@ -106,8 +106,10 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
     if (!region->stored)
         return coverage_check_lineage(coverage, region, from_the_start, error) &&
                files_check_loads(region, &region->log, 0, error);
-    uint64_t flushed = region_flushed(region);
-    struct log_claim claim = {&region->info, &region->log, flushed, region_time_after(region, flushed)};
+    uint64_t behind = files_behind_from(region);
+    uint64_t flushed = MIN(region_flushed(region), behind);
+    struct log_claim claim = {&region->info, &region->log, flushed, region_time_after(region, flushed),
+                              behind != UINT64_MAX};
     note_doubt(region, flushed);
     return files_check_present(region, error) &&
            (coverage->table->unlogged ||

@@ -98,7 +98,7 @@ static bool check_small_hole(struct coverage *coverage, struct log_claim claim, 
     const char *host = NULL;
     if (hole->after)
         *vector_add(coverage->holes) =
-            (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time};
+            (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time, claim.region->name};
     if (!hole->before && !hole->after && !coverage_find_host(coverage->table, claim.region, claim.log, &host, error))
         return false;
     if (!hole->before && !search_chain_starts(coverage, hole, host, error))
@@ -121,15 +121,21 @@ static bool is_outside_life(struct log_claim claim, const struct log_hole *hole)
     return opening && opening->sequence == hole->next_seen && hole->next_seen - hole->last_seen <= FIRST_OPENING;
 }
 
+static uint64_t harmless_ids(const struct coverage *coverage, struct log_claim claim, const struct log_hole *hole) {
+    enum { FLUSH_MARKERS = 2 };
+    if (claim.raced)
+        return hole->last_seen == claim.after ? FLUSH_MARKERS : 0;
+    /* Where flushed edits matter, a long quiet span excuses nothing: HBase may have deleted real ones. */
+    return coverage->history ? WAL_HARMLESS_SKIP : harmless_skip(hole->from_time, hole->to_time);
+}
+
 bool coverage_check(struct coverage *coverage, struct log_claim claim, struct error *error) {
     log_holes holes = {0};
     log_find_holes(claim.log, claim.after, claim.time, &holes);
     bool ok = true;
     for (size_t i = 0; ok && i < holes.count; i++) {
         const struct log_hole *hole = &holes.items[i];
-        /* Where flushed edits matter, a long quiet span excuses nothing: HBase may have deleted real ones. */
-        uint64_t harmless = coverage->history ? WAL_HARMLESS_SKIP : harmless_skip(hole->from_time, hole->to_time);
-        if (hole->after && hole->next_seen - hole->last_seen - 1 > harmless)
+        if (hole->after && hole->next_seen - hole->last_seen - 1 > harmless_ids(coverage, claim, hole))
             ok = refuse_hole(coverage, claim, hole, error);
         else if (!is_outside_life(claim, hole))
             ok = check_small_hole(coverage, claim, hole, error);
@@ -178,7 +184,7 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
     if (ok && (!closing || closing->write_time > birth->write_time + MAX_CLOCK_SKEW_MS))
         ok = fail(error, STATUS_REFUSED, "%s: the WALs lack the end of region %s, which was split or merged at %s; %s",
                   table->name, parent->name, show_time(birth->write_time).text, lineage->coverage->remedy);
-    ok = ok && check_generation(lineage, (struct log_claim){parent, &ancestor.log, ancestor.from, parent->id},
+    ok = ok && check_generation(lineage, (struct log_claim){parent, &ancestor.log, ancestor.from, parent->id, false},
                                 depth + 1, error);
     keep_ancestor(table, ancestor);
     return ok;
@@ -219,5 +225,6 @@ bool coverage_check_lineage(struct coverage *coverage, const struct region *regi
                             uint64_t (*start_of)(const struct region *region, const char *ancestor),
                             struct error *error) {
     struct lineage lineage = {coverage, region, start_of};
-    return check_generation(&lineage, (struct log_claim){&region->info, &region->log, 0, region->info.id}, 0, error);
+    return check_generation(&lineage, (struct log_claim){&region->info, &region->log, 0, region->info.id, false}, 0,
+                            error);
 }

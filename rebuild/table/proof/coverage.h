@@ -17,6 +17,9 @@ struct log_claim {
     const struct region_log *log;
     uint64_t after;
     int64_t time;
+    /* The region flushed while it was being copied, so HBase may have moved a segment from under the copy. No hole is
+     * then taken for harmless, but for the markers that follow the files' own flush. */
+    bool raced;
 };
 
 /* Finds the losses. Call it again after the survey has grown. */

@@ -118,6 +118,18 @@ bool files_check_present(const struct region *region, struct error *error) {
     return ok;
 }
 
+uint64_t files_behind_from(const struct region *region) {
+    uint64_t behind = UINT64_MAX;
+    vector_each (marker, &region->log.markers) {
+        for (size_t i = 0; marker->kind == MARKER_FLUSH_COMMIT && i < marker->files.count; i++) {
+            const struct store *store = region_store(region, marker->files.items[i].family);
+            if (store && marker->named_sequence > store->flushed)
+                behind = MIN(behind, store->flushed);
+        }
+    }
+    return behind;
+}
+
 static bool has_loaded_file(const struct region *region, const struct marker_file *named) {
     const struct store *store = region_store(region, named->family);
     for (size_t i = 0; store && i < store->files.count; i++) {

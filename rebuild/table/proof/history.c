@@ -124,10 +124,11 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
         return refuse_unlogged(table, region, since, error);
 
     if (last->span.last_sequence < region_flushed(region))
-        *vector_add(coverage->holes) = (struct small_hole){last->span.last_sequence, region_flushed(region) + 1, 0, 0};
+        *vector_add(coverage->holes) =
+            (struct small_hole){last->span.last_sequence, region_flushed(region) + 1, .region = region->info.name};
 
     size_t known = table->ancestors.count;
-    struct log_claim claim = {&region->info, &region->log, needed, region_time_after(region, needed)};
+    struct log_claim claim = {&region->info, &region->log, needed, region_time_after(region, needed), false};
     bool ok = needed ? coverage_check(coverage, claim, error)
                      : coverage_check_lineage(coverage, region, ancestor_base, error);
     for (size_t i = known; ok && i < table->ancestors.count; i++)

@@ -48,10 +48,10 @@ static bool flushes_later(const struct wal_region *region, uint64_t sequence) {
            has_marker(region, MARKER_OPEN, sequence, UINT64_MAX);
 }
 
+/* On the later server, unless the region opens there: the ids may then be those of a third one. */
 static bool betrays_loss(const struct wal_gap *gap) {
-    return gap->before->chain == gap->after->chain &&
-           gap->next_seen - gap->last_seen - 1 > harmless_skip(gap->before->last_time, gap->after->first_time) &&
-           !has_marker(gap->region, MARKER_CLOSE, gap->last_seen, gap->last_seen);
+    return gap->next_seen - gap->last_seen - 1 > harmless_skip(gap->before->last_time, gap->after->first_time) &&
+           !has_marker(gap->region, MARKER_OPEN, gap->next_seen, gap->next_seen);
 }
 
 static bool add_loss(struct cluster *cluster, const struct wal_gap *gap, loss_list *losses, struct error *error) {
