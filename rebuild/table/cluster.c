@@ -27,6 +27,7 @@ static void free_table(struct table *table) {
         stores_close(region);
         log_free(&region->log);
         vector_free(&region->history_holes);
+        vector_free(&region->lineage);
     }
     vector_free(&table->holes);
     vector_free(&table->regions);

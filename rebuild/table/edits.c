@@ -43,14 +43,22 @@ static bool wants_entry(void *context, const struct wal_entry *entry) {
     return reading->feed && entry->sequence > reading->feed->after;
 }
 
-static enum cell_use use_of(const struct reading *reading, struct bytes family, uint64_t sequence) {
+/* History must run unbroken to the present: an old put without the marker that came later would be a false state. */
+static enum cell_use use_of_inherited(const struct reading *reading, const struct wal_cell *edit, uint64_t sequence) {
     const struct table *table = reading->loading->table;
-    const struct region *region = reading->feed->region;
-    if (!table->stored)
+    const struct region *heir = &table->regions.items[table_region_of(table, edit->row)];
+    const struct store *store = region_store(heir, edit->cell.family);
+    bool needed = store && !store->history_from && !family_is_local_index(store->family) &&
+                  sequence > region_needs_from(heir, reading->feed->name);
+    return needed ? CELL_SUPERSEDED : CELL_UNWANTED;
+}
+
+static enum cell_use use_of(const struct reading *reading, const struct wal_cell *edit, uint64_t sequence) {
+    if (!reading->loading->table->stored)
         return CELL_CURRENT;
-    if (!region)
-        return family_is_local_index(family) ? CELL_UNWANTED : CELL_SUPERSEDED;
-    const struct store *store = region_store(region, family);
+    if (!reading->feed->region)
+        return use_of_inherited(reading, edit, sequence);
+    const struct store *store = region_store(reading->feed->region, edit->cell.family);
     if (!store) /* the family has been dropped */
         return CELL_UNWANTED;
     if (sequence > store->flushed)
@@ -86,7 +94,7 @@ static bool add_row(const struct reading *reading, const struct wal_entry *entry
     for (size_t i = first; i < end; i++) {
         const struct cell *cell = &cells[i].cell;
         if (i == first || !bytes_equal(cell->family, cells[i - 1].cell.family)) {
-            use = use_of(reading, cell->family, entry->sequence);
+            use = use_of(reading, &cells[i], entry->sequence);
             if (use == CELL_CURRENT && reading->feed->region && entry->sequence <= reading->feed->region->doubt_from)
                 return refuse_lagging_family(reading, cell->family, error);
         }

@@ -61,6 +61,12 @@ struct small_hole {
 
 typedef VECTOR(struct small_hole) small_holes;
 
+/* The edits of an ancestor after an id. */
+struct forebear {
+    const char *name;
+    uint64_t from;
+};
+
 struct region {
     struct region_info info;
     const struct stored_region *stored; /* NULL where only WALs tell of it */
@@ -70,7 +76,9 @@ struct region {
     /* The WALs lack some ids above this one. They are all flushed, unless a family lags behind it. */
     uint64_t doubt_from;
     int64_t complete_until;
-    small_holes history_holes; /* for the proved window; its ancestors' too */
+    uint64_t rewound_to; /* flushes above this id were left out, as the WALs end before them; or UINT64_MAX */
+    VECTOR(struct forebear) lineage; /* the ancestors whose edits its history needs */
+    small_holes history_holes;       /* for the proved window; its ancestors' too */
 };
 
 /* A region that a split or a merge has replaced, and whose edits are needed. */
@@ -129,4 +137,13 @@ static inline const struct store *region_store(const struct region *region, stru
             return store;
     }
     return NULL;
+}
+
+/* After which id the region's history needs this ancestor's edits; UINT64_MAX if it does not. */
+static inline uint64_t region_needs_from(const struct region *region, struct bytes ancestor) {
+    vector_each (forebear, &region->lineage) {
+        if (bytes_equal(bytes_of(forebear->name), ancestor))
+            return forebear->from;
+    }
+    return UINT64_MAX;
 }

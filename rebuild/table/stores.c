@@ -36,11 +36,17 @@ static bool open_file(const struct region *region, struct store *store, const st
     file.sequence = hfile_facts(file.hfile)->max_sequence;
     file.bulk_loaded = sequence_in_name(stored->file_name, &file.sequence);
     file.imported = file.foreign && family_is_local_index(store->family);
-    /* Neither kind of file says anything about the edits below its id. */
-    if (!file.bulk_loaded && !stored->recovered)
-        store->flushed = MAX(store->flushed, file.sequence);
     *vector_add(&store->files) = file;
     return true;
+}
+
+void store_find_flushed(struct store *store) {
+    store->flushed = 0;
+    vector_each (file, &store->files) {
+        /* Neither kind of file says anything about the edits below its id. */
+        if (!file->bulk_loaded && !file->stored.recovered)
+            store->flushed = MAX(store->flushed, file->sequence);
+    }
 }
 
 bool stores_open_region(const struct table_descriptor *descriptor, struct region *region, struct error *error) {
@@ -54,6 +60,7 @@ bool stores_open_region(const struct table_descriptor *descriptor, struct region
             }
         }
         vector_sort(&store->files, compare_files);
+        store_find_flushed(store);
     }
     return true;
 }

@@ -11,6 +11,8 @@ void stores_close(struct region *region);
 /* Leaves out the inputs of finished compactions, which linger beside their outputs. Needs the region's log. */
 void stores_drop_compacted(struct region *region);
 
+/* Sets `flushed` from the files. */
+void store_find_flushed(struct store *store);
 /* The file that the store lists under this name, or NULL. */
 const struct store_file *store_find_file(const struct store *store, const char *name);
 /* The highest sequence id that any of the region's files has. */

@@ -3,6 +3,7 @@
 #include "formats/base/clock.h"
 #include "rebuild/table/proof/coverage.h"
 #include "rebuild/table/proof/files.h"
+#include "rebuild/table/proof/tearing.h"
 #include "rebuild/table/stores.h"
 
 #include <inttypes.h>
@@ -102,18 +103,18 @@ static uint64_t from_the_start(const struct region *region, const char *ancestor
     return 0;
 }
 
-static bool check_region(struct coverage *coverage, struct region *region, int64_t now, struct error *error) {
+static bool check_region(struct coverage *coverage, struct region *region, struct error *error) {
     if (!region->stored)
         return coverage_check_lineage(coverage, region, from_the_start, error) &&
                files_check_loads(region, &region->log, 0, error);
-    uint64_t behind = files_behind_from(region);
+    uint64_t behind = MIN(files_behind_from(region), region->rewound_to);
     uint64_t flushed = MIN(region_flushed(region), behind);
     struct log_claim claim = {&region->info, &region->log, flushed, region_time_after(region, flushed),
                               behind != UINT64_MAX};
     note_doubt(region, flushed);
     return files_check_present(region, error) &&
-           (coverage->table->unlogged ||
-            (check_recorded_sequence(region, &claim, now, error) && coverage_check(coverage, claim, error)));
+           (coverage->table->unlogged || (check_recorded_sequence(region, &claim, region->complete_until, error) &&
+                                          coverage_check(coverage, claim, error)));
 }
 
 static bool find_end(struct table *table, const struct region *region, int64_t *end, struct error *error) {
@@ -130,6 +131,21 @@ static bool find_end(struct table *table, const struct region *region, int64_t *
                 "%s: region %s may have unflushed edits, and the sources have no WAL of %s%s; add the WALs folder, use "
                 "a snapshot, or state with --until that the files are complete",
                 table->name, region->info.name, host ? "its server " : "any server", host ? host : "");
+}
+
+static bool find_ends(struct table *table, struct error *error) {
+    bool rewound = false;
+    bool may_tear = !table->unlogged && !table_snapshot(table);
+    table->complete_until = INT64_MAX;
+    vector_each (region, &table->regions) {
+        region->rewound_to = UINT64_MAX;
+        if (!find_end(table, region, &region->complete_until, error) ||
+            (may_tear && !region_undo_tearing(region, error)))
+            return false;
+        table->complete_until = MIN(table->complete_until, region->complete_until);
+        rewound = rewound || region->rewound_to != UINT64_MAX;
+    }
+    return !rewound || collect_logs(table, error);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -203,14 +219,9 @@ static bool prove_with_wals(struct table *table, struct error *error) {
         .remedy = table->stored ? "supply that segment from WALs/ or oldWALs/, or flush the table and copy it again"
                                 : "WALs alone must reach back to the table's creation, so supply its files",
     };
-    bool ok = collect_logs(table, error) && coverage_open(&coverage, error);
-    table->complete_until = INT64_MAX;
-    for (size_t i = 0; ok && i < table->regions.count; i++) {
-        struct region *region = &table->regions.items[i];
-        ok = find_end(table, region, &region->complete_until, error) &&
-             check_region(&coverage, region, region->complete_until, error);
-        table->complete_until = MIN(table->complete_until, region->complete_until);
-    }
+    bool ok = collect_logs(table, error) && find_ends(table, error) && coverage_open(&coverage, error);
+    for (size_t i = 0; ok && i < table->regions.count; i++)
+        ok = check_region(&coverage, &table->regions.items[i], error);
     merge_holes(&table->holes);
     for (size_t i = 0; ok && i < table->ancestors.count; i++)
         ok = files_check_loads(&table->regions.items[0], &table->ancestors.items[i].log, 0, error);

@@ -146,7 +146,7 @@ bool coverage_check(struct coverage *coverage, struct log_claim claim, struct er
 
 struct lineage {
     struct coverage *coverage;
-    const struct region *descendant;
+    struct region *descendant;
     uint64_t (*start_of)(const struct region *region, const char *ancestor);
 };
 
@@ -186,6 +186,7 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
                   table->name, parent->name, show_time(birth->write_time).text, lineage->coverage->remedy);
     ok = ok && check_generation(lineage, (struct log_claim){parent, &ancestor.log, ancestor.from, parent->id, false},
                                 depth + 1, error);
+    *vector_add(&lineage->descendant->lineage) = (struct forebear){parent->name, ancestor.from};
     keep_ancestor(table, ancestor);
     return ok;
 }
@@ -221,7 +222,7 @@ static bool check_generation(const struct lineage *lineage, struct log_claim cla
     return ok && coverage_check(lineage->coverage, claim, error);
 }
 
-bool coverage_check_lineage(struct coverage *coverage, const struct region *region,
+bool coverage_check_lineage(struct coverage *coverage, struct region *region,
                             uint64_t (*start_of)(const struct region *region, const char *ancestor),
                             struct error *error) {
     struct lineage lineage = {coverage, region, start_of};

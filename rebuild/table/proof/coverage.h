@@ -30,7 +30,7 @@ void coverage_close(struct coverage *coverage);
 bool coverage_check(struct coverage *coverage, struct log_claim claim, struct error *error);
 /* The same back through the region's birth: the regions that it came from must be covered too, and are added to the
  * table's ancestors. `start_of` says after which id an ancestor's edits are needed. */
-bool coverage_check_lineage(struct coverage *coverage, const struct region *region,
+bool coverage_check_lineage(struct coverage *coverage, struct region *region,
                             uint64_t (*start_of)(const struct region *region, const char *ancestor),
                             struct error *error);
 /* Sets the server that hosts the region now, or NULL if the sources do not say. */

@@ -112,7 +112,7 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
     struct table *table = coverage->table;
     uint64_t needed = judge_files(region, since);
     coverage->holes = &region->history_holes;
-    coverage->holes->count = 0;
+    coverage->holes->count = region->lineage.count = 0;
     if (needed == UINT64_MAX)
         return true;
     if (table->unlogged || !region->log.spans.count)
@@ -127,12 +127,13 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
         *vector_add(coverage->holes) =
             (struct small_hole){last->span.last_sequence, region_flushed(region) + 1, .region = region->info.name};
 
-    size_t known = table->ancestors.count;
     struct log_claim claim = {&region->info, &region->log, needed, region_time_after(region, needed), false};
     bool ok = needed ? coverage_check(coverage, claim, error)
                      : coverage_check_lineage(coverage, region, ancestor_base, error);
-    for (size_t i = known; ok && i < table->ancestors.count; i++)
-        ok = files_check_loads(region, &table->ancestors.items[i].log, table->ancestors.items[i].from, error);
+    vector_each (ancestor, &table->ancestors) {
+        uint64_t from = region_needs_from(region, bytes_of(ancestor->info.name));
+        ok = ok && files_check_loads(region, &ancestor->log, from, error);
+    }
     return ok && files_check_loads(region, &region->log, needed, error);
 }
 

@@ -1,5 +1,6 @@
 /* The promise, on random histories: every run either refuses or leaves the index equal to a naive model's, and a run
- * that has everything never refuses. SEEDS=N runs more of them, and FIRST_SEED=N others. */
+ * that has everything never refuses. SEEDS=N runs more of them, FIRST_SEED=N others, and KEEP_IN=DIR
+ * keeps the files of one that fails. */
 #include "tests/unit/promise/shop.h"
 
 #include <dirent.h>
@@ -129,19 +130,25 @@ static uint64_t setting(const char *name, uint64_t usual) {
     return getenv(name) ? strtoull(getenv(name), NULL, 10) : usual;
 }
 
-/* A scenario returns how many runs did a repair, which some must. */
-static void try_seeds(size_t (*scenario)(struct trial *trial), uint64_t seeds) {
-    size_t repairs = 0;
+/* Returns how many runs did a repair. */
+typedef size_t scenario(struct trial *trial);
+
+static size_t try_seed(scenario *play, uint64_t seed) {
     struct error error;
+    struct trial trial = {.seed = seed, .folder = getenv("KEEP_IN") ? getenv("KEEP_IN") : scratch_path("trial")};
+    assert_ok(disk_remove_tree(trial.folder, &error));
+    suffer_outage(&trial);
+    size_t repairs = play(&trial);
+    sim_stop(&trial.shop.sim);
+    assert_ok(disk_remove_tree(trial.folder, &error));
+    return repairs;
+}
+
+static void try_seeds(scenario *play, uint64_t seeds) {
+    size_t repairs = 0;
     uint64_t first = setting("FIRST_SEED", 1);
-    for (uint64_t seed = first; seed < first + setting("SEEDS", seeds); seed++) {
-        struct trial trial = {.seed = seed, .folder = getenv("KEEP_IN") ? getenv("KEEP_IN") : scratch_path("trial")};
-        assert_ok(disk_remove_tree(trial.folder, &error));
-        suffer_outage(&trial);
-        repairs += scenario(&trial);
-        sim_stop(&trial.shop.sim);
-        assert_ok(disk_remove_tree(trial.folder, &error));
-    }
+    for (uint64_t seed = first; seed < first + setting("SEEDS", seeds); seed++)
+        repairs += try_seed(play, seed);
     cr_assert(repairs, "every run refused, so nothing was shown");
 }
 
@@ -278,4 +285,24 @@ static size_t resumed_during_the_copy(struct trial *trial) {
 
 Test(promise, a_follow_up_run_closes_the_gap_of_an_early_copy) {
     try_seeds(resumed_during_the_copy, 2 * (uint64_t)USUAL_SEEDS);
+}
+
+Test(promise_faults, a_hole_in_one_parents_ids_says_nothing_of_the_others) {
+    try_seed(everything_present, 79);
+}
+
+Test(promise_faults, an_ancestors_edits_join_only_a_history_that_reaches_back_to_them) {
+    try_seed(everything_present, 82);
+}
+
+Test(promise_faults, an_empty_catalog_is_a_loss) {
+    try_seed(segment_lost, 104);
+}
+
+Test(promise_faults, a_segment_archived_during_the_copy_is_missed) {
+    try_seed(copied_while_running, 72);
+}
+
+Test(promise_faults, families_copied_at_different_times_make_no_mixed_row) {
+    try_seed(copied_while_running, 216);
 }
