@@ -20,8 +20,10 @@
 #include <zstd_errors.h>
 
 enum {
-    /* Hadoop's 256 KiB buffers less their allowance for growth. A reader's buffer must hold a whole chunk. */
+    /* A reader's buffer must hold a whole chunk. These are the default 256 KiB, and 64 KiB for LZO, less the allowance
+     * for growth. */
     CHUNK_SIZE = 218422,
+    LZO_CHUNK_SIZE = 54582,
     /* Quick levels: HBase's next compaction rewrites the file at its own. */
     GZIP_LEVEL = 1,
     ZSTD_LEVEL = 1,
@@ -278,7 +280,7 @@ static bool shrink_onto(struct compressor *compressor, transform *shrink, struct
 static bool shrink_blocks(struct compressor *compressor, transform *shrink, struct bytes plain, struct buffer *to) {
     buffer_add_be32(to, (uint32_t)plain.size);
     while (plain.size) {
-        struct bytes chunk = {plain.data, MIN(plain.size, CHUNK_SIZE)};
+        struct bytes chunk = {plain.data, MIN(plain.size, shrink == shrink_lzo ? LZO_CHUNK_SIZE : CHUNK_SIZE)};
         buffer_add_be32(to, 0);
         size_t start = to->size;
         if (!shrink_onto(compressor, shrink, chunk, to))

@@ -8,8 +8,6 @@
 #include <nettle/md5.h>
 #include <strings.h>
 
-#define MARK BYTES("PBUF")
-
 const char *settings_find(struct settings settings, const char *name) {
     for (size_t i = 0; i < settings.count; i++)
         if (!strcmp(settings.items[i].name, name))
@@ -52,24 +50,6 @@ const char *descriptor_coprocessor(const struct table_descriptor *table, const c
             return text;
     }
     return NULL;
-}
-
-static void *take_from_arena(void *arena, size_t size) {
-    return arena_array(arena, 1, size);
-}
-
-static void leave_in_arena(void *arena, void *pointer) {
-    (void)arena;
-    (void)pointer;
-}
-
-void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena) {
-    ProtobufCAllocator allocator = {take_from_arena, leave_in_arena, arena};
-    return protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
-}
-
-void *message_unpack_marked(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena) {
-    return bytes_start_with(bytes, MARK) ? message_unpack(type, bytes_after(bytes, MARK.size), arena) : NULL;
 }
 
 static bool read_table_name(const Stored__TableName *message, struct arena *arena, const char **name,
@@ -174,7 +154,7 @@ bool region_info_from_cell(struct bytes value, struct arena *arena, struct regio
 /* Unlike the cell, the file gives the message's length. */
 bool region_info_from_file(struct bytes content, struct arena *arena, struct region_info *info, struct error *error) {
     struct scanner scanner = scanner_of(content);
-    bool marked = bytes_equal(scan_bytes(&scanner, MARK.size), MARK);
+    bool marked = bytes_equal(scan_bytes(&scanner, PROTOBUF_MARK.size), PROTOBUF_MARK);
     struct bytes message = scan_delimited(&scanner);
     return region_info_from_message(marked ? message_unpack(&stored__region__descriptor, message, arena) : NULL, arena,
                                     info, error);

@@ -3,15 +3,7 @@
 
 #include "formats/hbase/descriptor.h"
 #include "formats/hbase/stored.pb-c.h"
-
-static inline struct bytes message_bytes(ProtobufCBinaryData data) {
-    return (struct bytes){data.data, data.len};
-}
-
-/* NULL if the bytes are not such a message. It is put in the arena, and borrows nothing. */
-void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena);
-/* The same for bytes that must start with "PBUF". */
-void *message_unpack_marked(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena);
+#include "formats/protobuf.h"
 
 /* Both results borrow from the message. */
 bool descriptor_from_message(const Stored__Table *message, struct arena *arena, struct table_descriptor *table,

@@ -36,7 +36,6 @@ enum {
 };
 
 #define HFILE_TRAILER_MAGIC BYTES("TRABLK\"$")
-#define HFILE_PROTOBUF_MAGIC BYTES("PBUF")
 #define HFILE_COMPARATOR "org.apache.hadoop.hbase.KeyValue$KVComparator"
 
 /* Names in the file info. */

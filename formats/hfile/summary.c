@@ -1,6 +1,7 @@
 #include "formats/hfile/summary.h"
 
 #include "formats/hfile/hfile.pb-c.h"
+#include "formats/protobuf.h"
 
 enum { VERSION_3_3 = 3 << 24 | 3 };
 
@@ -80,7 +81,7 @@ bool hfile_summary_write_info(struct hfile_summary *summary, const struct hfile_
     message.n_pairs = info.pairs.count;
     message.pairs = info.pairs.items;
     struct buffer payload = {0};
-    store_message(HFILE_PROTOBUF_MAGIC, &message.base, &payload);
+    store_message(PROTOBUF_MARK, &message.base, &payload);
     struct block_place place = {0};
     bool ok = block_sink_add(sink, BLOCK_FILE_INFO, buffer_bytes(&payload), &place, error);
     summary->info_offset = place.offset;

@@ -1,6 +1,6 @@
 #include "formats/hfile/tail.h"
 
-#include "formats/hbase/messages.h"
+#include "formats/protobuf.h"
 
 enum { FIRST_READ_SIZE = 16 << 10, VERSION_SIZE = 4, MIDPOINT_SIZE = 16 };
 
@@ -36,7 +36,7 @@ bool hfile_tail_flag(const struct hfile_tail *tail, const char *name) {
 }
 
 bool hfile_tail_time_range(struct bytes value, int64_t *min, int64_t *max) {
-    if (!bytes_start_with(value, HFILE_PROTOBUF_MAGIC)) {
+    if (!bytes_start_with(value, PROTOBUF_MARK)) {
         if (value.size < 16) /* HBase 1 pads it */
             return false;
         *min = (int64_t)load_be64(value.data);
@@ -210,7 +210,7 @@ static bool parse_info(struct parser *parser, struct error *error) {
         return false;
     if (tail->trailer->file_info_offset != block.place.offset)
         return bad_trailer(parser, "offset of the file info", error);
-    tail->info = unpack_delimited(&hfile__info__descriptor, HFILE_PROTOBUF_MAGIC, block.plain, &tail->arena);
+    tail->info = unpack_delimited(&hfile__info__descriptor, PROTOBUF_MARK, block.plain, &tail->arena);
     if (!tail->info)
         return block_damage(parser->file, block.place.offset, error, "the file info is malformed");
     /* A filter of an unknown kind is merely not consulted. */

@@ -40,3 +40,16 @@ Test(compression, refuses_what_it_cannot_do_exactly) {
     assert_contains(error.message, "dictionary");
     compressor_free(compressor);
 }
+
+/* HBase's LZO codec expands each chunk into a buffer of 64 KiB. */
+Test(compression, lzo_chunks_fit_the_reader) {
+    static const uint8_t zeros[(64 << 10) + 1];
+    struct error error;
+    struct compressor *compressor = compressor_new();
+    struct buffer stored = {0};
+    assert_ok(compressor_shrink(compressor, COMPRESSION_LZO, ZSTD_FRAMING_UNKNOWN, (struct bytes){zeros, sizeof zeros},
+                                &stored, &error));
+    cr_assert_lt(8 + load_be32(stored.data + 4), stored.size, "there is only one chunk");
+    buffer_free(&stored);
+    compressor_free(compressor);
+}

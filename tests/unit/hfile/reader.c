@@ -187,23 +187,35 @@ Test(hfile_damage, decoders_survive_flips) {
         cr_assert_gt(count_unnoticed_flips(text_of("2.6-small-%s", names[i])), 0);
 }
 
-Test(hfile_reader, reads_hbase_meta_and_compacted_files_of_a_real_cluster) {
+Test(hfile_reader, reads_hbase_meta_from_its_start_only) {
     struct error error;
     struct buffer text = {0};
+    struct hfile_tally tally;
+    struct opened_hfile opened =
+        open_hfile(matching_paths(text_of("%s/root/data/hbase/meta/*/info/*", unpack_case("topology")))[0]);
+    cr_assert(hfile_facts(opened.file)->meta_order);
+    assert_ok(check_hfile(opened.file, &tally, &error));
+    assert_ok(list_hfile(opened.file, &text, &error));
+    cr_assert_eq(parse_cells(buffer_text(&text)).count, hfile_facts(opened.file)->cell_count);
+    struct hfile_cursor *cursor = hfile_cursor_new(opened.file, 0);
+    cr_assert_not(hfile_cursor_seek(cursor, BYTES("T,"), &error));
+    cr_assert_eq(error.status, STATUS_REFUSED);
+    hfile_cursor_free(cursor);
+    close_hfile(opened);
+    buffer_free(&text);
+}
+
+Test(hfile_reader, names_the_files_that_a_compaction_replaced) {
     size_t count = 0;
-    const char *pattern = text_of("%s/root/data/*/*/*/*/[0-9a-f]*[0-9a-f]", unpack_case("first"));
+    const char *pattern = text_of("%s/root/data/default/*/*/0/*", unpack_case("history"));
     for (const char *const *path = matching_paths(pattern); *path; path++) {
-        if (strstr(*path, "recovered.edits"))
-            continue;
         struct opened_hfile opened = open_hfile(*path);
-        struct hfile_tally tally;
-        assert_ok(check_hfile(opened.file, &tally, &error));
-        assert_ok(list_hfile(opened.file, &text, &error));
-        cr_assert_eq(parse_cells(buffer_text(&text)).count, tally.cells);
-        cr_assert_eq(hfile_facts(opened.file)->meta_order, strstr(*path, "/hbase/meta/") != NULL);
+        const struct hfile_facts *facts = hfile_facts(opened.file);
+        for (size_t i = 0; i < facts->replaced.count; i++, count++) {
+            cr_assert_eq(strspn(facts->replaced.items[i], "0123456789abcdef"), 32);
+            assert_contains(hfile_property(opened.file, "COMPACTION_EVENT_KEY"), facts->replaced.items[i]);
+        }
         close_hfile(opened);
-        count++;
     }
     cr_assert_gt(count, 0);
-    buffer_free(&text);
 }
