@@ -29,6 +29,8 @@ static bool apply_invert(const struct node *node, struct evaluation *run, struct
 
 struct node *sql_build_invert(struct compiler *compiler, struct node *const *arguments, int variant) {
     (void)variant;
+    if (arguments[0]->type->kind == KIND_BOOLEAN)
+        sql_refuse(compiler, "Phoenix reads an inverted BOOLEAN in several ways");
     struct node *node = sql_strict(compiler, apply_invert, arguments[0]->type, arguments, 1);
     node->descending = !arguments[0]->descending;
     node->max_length = arguments[0]->max_length;

@@ -76,6 +76,8 @@ struct node *sql_column(struct compiler *compiler, const char *qualifier, const 
     const struct phoenix_type *type = phoenix_type_of(column.type.id);
     if (!type)
         sql_refuse(compiler, "the column %.100s has the unknown type %d", name, column.type.id);
+    if (compiler->use == SQL_INDEX_KEY && column.storage == SQL_IN_KEY && column.type.nullable)
+        sql_require_release(compiler, SQL_SETTLED, "an expression on a nullable key column");
     struct node *fallback = parse_default(compiler, &column);
     struct node *node = sql_node(compiler, evaluate_column, type, NULL, 0);
     node->role = ROLE_COLUMN;

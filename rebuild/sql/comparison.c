@@ -234,6 +234,10 @@ struct node *sql_comparison(struct compiler *compiler, enum comparison compariso
         return sql_null(compiler, TYPE(BOOLEAN));
     if (!sql_comparable(left->type, right->type))
         sql_refuse(compiler, "comparing %s with %s is not supported", left->type->name, right->type->name);
+    if (right->descending && has_codec(left->type) && !has_codec(right->type) &&
+        !sql_shares_bytes(left->type, right->type))
+        sql_refuse(compiler, "Phoenix reads the wrong bytes when it compares %s with a DESC %s", left->type->name,
+                   right->type->name);
     if (right->role != ROLE_LITERAL)
         return sql_plain_comparison(compiler, comparison, left, right);
     return (left->role == ROLE_LITERAL ? compare_literals : compare_with_literal)(compiler, comparison, left, right);
@@ -245,13 +249,20 @@ static int order_members(const void *a, const void *b) {
     return bytes_compare(*(const struct bytes *)a, *(const struct bytes *)b);
 }
 
+/* A partial index turns IN into comparisons, which ignore a CHAR's padding. The option says so. */
+static struct bytes as_member(const struct node *node, struct bytes value) {
+    return node->option ? sql_trim_end(value, node->children[0]->descending) : value;
+}
+
 static bool apply_in_list(const struct node *node, struct evaluation *run, struct bytes *value) {
     (void)run;
+    *value = as_member(node, *value);
     return sql_give_boolean(value, bsearch(value, node->data, (size_t)node->number, sizeof *value, order_members));
 }
 
 static struct node *in_set(struct compiler *compiler, struct node *left, const struct nodes *list) {
     struct node *node = sql_strict(compiler, apply_in_list, TYPE(BOOLEAN), &left, 1);
+    node->option = compiler->use == SQL_FILTER && left->type->id == PHOENIX_CHAR;
     struct bytes *members = arena_array(compiler->arena, list->count, sizeof *members);
     struct evaluation run = {.scratch = &compiler->scratch};
     for (size_t i = 0; i < list->count; i++) {
@@ -261,7 +272,8 @@ static struct node *in_set(struct compiler *compiler, struct node *left, const s
             continue;
         if (!sql_coerce(item, left->type, left->descending, left->max_length, &run, &value) || run.fault)
             sql_refuse(compiler, "an item of IN does not fit the type %s", left->type->name);
-        members[node->number++] = arena_copy(compiler->arena, value);
+        if (value.size)
+            members[node->number++] = arena_copy(compiler->arena, as_member(node, value));
     }
     if (!node->number)
         sql_refuse(compiler, "no item of IN fits the type %s", left->type->name);

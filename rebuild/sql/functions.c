@@ -57,7 +57,7 @@ static const struct function {
     {"MONTH", "d", 1, sql_build_date_field, FIELD_MONTH, false, NULL},
     {"OCTET_LENGTH", "b", 1, sql_build_octet_length, 0, false, NULL},
     {"REGEXP_REPLACE", "ttt", 2, sql_build_regexp_replace, 0, true, NULL},
-    {"REGEXP_SUBSTR", "tti", 2, sql_build_regexp_substr, 0, false, "1"},
+    {"REGEXP_SUBSTR", "tti", 2, sql_build_regexp_substr, 0, true, "1"},
     {"REVERSE", "t", 1, sql_build_reverse, 0, false, NULL},
     {"ROUND", "ssi", 1, sql_build_round, ROUND_HALF_UP, false, "1"},
     {"RTRIM", "t", 1, sql_build_trim, TRIM_END, false, NULL},

@@ -76,6 +76,8 @@ struct node *sql_like(struct compiler *compiler, struct node *text, struct node 
         memmem(wanted.data, wanted.size, "\\\\", 2))
         sql_refuse(compiler, "LIKE needs text, and a pattern that matches no backslash");
     size_t wildcard = first_wildcard(wanted);
+    if (wildcard == wanted.size && text->max_length != SQL_UNSET)
+        sql_require_release(compiler, SQL_RELEASE(4, 14, 0), "LIKE without a wildcard");
     if (wildcard == wanted.size && !any_case)
         return sql_plain_comparison(compiler, negated ? IF_DIFFERENT : IF_EQUAL, text,
                                     without_escapes(compiler, wanted));

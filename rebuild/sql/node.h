@@ -14,7 +14,7 @@
 enum { SQL_MAX_TEXT = 1 << 20, SQL_MAX_DEPTH = 200, SQL_MAX_NODES = 100000, SQL_MAX_PRODUCED = 64 << 20 };
 
 /* Older releases evaluate some expressions in other ways, which are refused rather than reproduced. */
-#define SQL_SETTLED SQL_RELEASE(4, 13, 0)
+#define SQL_SETTLED SQL_RELEASE(4, 11, 0)
 #define MILLIS_PER_DAY INT64_C(86400000)
 #define TYPE(name) phoenix_type_of(PHOENIX_##name)
 

@@ -38,7 +38,7 @@ struct node *sql_cast(struct compiler *compiler, struct node *term, const struct
 struct node *sql_coerced(struct compiler *compiler, struct node *term, const struct phoenix_type *type);
 
 /* functions.c */
-struct node *sql_call(struct compiler *compiler, const char *name, const struct nodes *arguments);
+struct node *sql_call(struct compiler *compiler, const char *name, const struct nodes *given);
 
 /* strings.c */
 struct node *sql_concatenation(struct compiler *compiler, struct node *const *parts, size_t count);

@@ -8,8 +8,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* Java's line terminators, which decide what . and $ mean. */
-#define TERMINATORS "\\n\\r\\x{85}\\x{2028}\\x{2029}"
+/* Java's $, which knows more line terminators. */
 #define LINE_END "(?=\\z|\\r\\n\\z|(?<!\\r)\\n\\z|[\\r\\x{85}\\x{2028}\\x{2029}]\\z)"
 
 struct regex {
@@ -29,7 +28,7 @@ struct translator {
     struct compiler *compiler;
     struct regex *regex;
     const char *at;
-    bool in_class, dot_all;
+    bool in_class;
 };
 
 static _Noreturn void unsupported(const struct translator *translator) {
@@ -120,8 +119,6 @@ static void translate_piece(struct translator *translator) {
         emit(translator, 1, sees(translator, "[^") ? "[" : "[\\Q\\E");
     } else if (sees(translator, "(")) {
         translate_group(translator);
-    } else if (sees(translator, ".")) {
-        emit(translator, 1, translator->dot_all ? "(?s:.)" : "[^" TERMINATORS "]");
     } else if (sees(translator, "$")) {
         emit(translator, 1, LINE_END);
     } else {
@@ -129,13 +126,12 @@ static void translate_piece(struct translator *translator) {
     }
 }
 
-/* Flags are supported only at the start. */
+/* Flags are supported only at the start. Phoenix always sets (?s). */
 static void take_flags(struct translator *translator) {
     size_t count = sees(translator, "(?") ? strspn(translator->at + 2, "is") : 0;
     if (!count || translator->at[2 + count] != ')')
         return;
     translator->regex->any_case = memchr(translator->at + 2, 'i', count);
-    translator->dot_all = memchr(translator->at + 2, 's', count);
     if (translator->regex->any_case && !sql_is_ascii(bytes_of(translator->at)))
         unsupported(translator);
     translator->at += count + 3;
@@ -145,7 +141,7 @@ const struct regex *regex_compile(struct compiler *compiler, struct bytes patter
     struct regex *regex = arena_new(compiler->arena, struct regex);
     regex->next = *compiler->regexes;
     *compiler->regexes = regex;
-    struct translator translator = {compiler, regex, arena_text(compiler->arena, pattern), false, false};
+    struct translator translator = {compiler, regex, arena_text(compiler->arena, pattern), false};
     if (strlen(translator.at) != pattern.size)
         unsupported(&translator);
     take_flags(&translator);
@@ -153,8 +149,9 @@ const struct regex *regex_compile(struct compiler *compiler, struct bytes patter
         translate_piece(&translator);
     int code;
     size_t offset;
-    regex->code = pcre2_compile((PCRE2_SPTR)buffer_text(&regex->translation), PCRE2_ZERO_TERMINATED,
-                                PCRE2_UTF | (regex->any_case ? PCRE2_CASELESS : 0), &code, &offset, NULL);
+    regex->code =
+        pcre2_compile((PCRE2_SPTR)buffer_text(&regex->translation), PCRE2_ZERO_TERMINATED,
+                      PCRE2_UTF | PCRE2_DOTALL | (regex->any_case ? PCRE2_CASELESS : 0), &code, &offset, NULL);
     if (!regex->code && code == PCRE2_ERROR_HEAP_FAILED)
         memory_exhausted();
     if (!regex->code) {

@@ -24,7 +24,7 @@ static bool print_as_java(const struct node *node, struct evaluation *run, struc
     if (node->type->kind == KIND_INTEGER) {
         buffer_printf(text, "%" PRId64, sql_long_of(node, run, *value));
     } else if (node->type->kind == KIND_BOOLEAN) {
-        buffer_add(text, !value->data[0] == node->descending ? BYTES("true") : BYTES("false"));
+        buffer_add(text, sql_boolean_of(node, *value) ? BYTES("true") : BYTES("false"));
     } else if (node->type->kind == KIND_DECIMAL) {
         sql_decimal_of(node, run, *value, &decimal);
         print_decimal(text, &decimal);

@@ -21,6 +21,11 @@ static inline bool sql_is_time(const struct phoenix_type *type) {
     return type->kind == KIND_DATE || type->kind == KIND_TIMESTAMP;
 }
 
+/* Phoenix takes only a zero byte for a descending TRUE, although its keys hold FE. */
+static inline bool sql_boolean_of(const struct node *node, struct bytes value) {
+    return value.size && !value.data[0] == node->descending;
+}
+
 /* These read a value that `node` gave, in its type and order. After a fault they return zero. */
 int64_t sql_long_of(const struct node *node, struct evaluation *run, struct bytes value); /* cuts off a fraction */
 int32_t sql_int_of(const struct node *node, struct evaluation *run, struct bytes value);
