@@ -2,12 +2,15 @@
 #include "cmd/command.h"
 #include "cmd/common/values.h"
 
-enum { OPTION_SNAPSHOT = FIRST_LONG_OPTION, OPTION_UNTIL };
+enum { OPTION_SNAPSHOT = FIRST_LONG_OPTION, OPTION_UNTIL, OPTION_SERVERS_IN_UTC };
 
 static bool take_cluster_option(struct invocation *invocation, int key, const char *value, struct error *error) {
     if (key == OPTION_UNTIL)
         return parse_time(value, &invocation->cluster_options.until, error);
-    *vector_add(&invocation->cluster_options.snapshots) = value;
+    if (key == OPTION_SERVERS_IN_UTC)
+        invocation->cluster_options.servers_in_utc = true;
+    else
+        *vector_add(&invocation->cluster_options.snapshots) = value;
     return true;
 }
 
@@ -17,6 +20,8 @@ const struct option_group cluster_options = {
         {"snapshot", OPTION_SNAPSHOT, "NAME", 0, "Read a table from this snapshot rather than from data/; repeatable",
          0},
         {"until", OPTION_UNTIL, "TIME", 0, "Take your word that the sources are complete up to TIME, and end there", 0},
+        {"servers-in-utc", OPTION_SERVERS_IN_UTC, NULL, 0,
+         "Take your word that the region servers run in UTC, which YEAR and its like need before Phoenix 5.1.3", 0},
         {0},
     },
     take_cluster_option,

@@ -214,6 +214,8 @@ void report_next_command(const struct invocation *invocation, const char *comman
     }
     if (invocation->cluster_options.until)
         buffer_printf(&line, " --until %s", show_time(invocation->cluster_options.until).text);
+    if (invocation->cluster_options.servers_in_utc)
+        add_word(&line, "--servers-in-utc");
     vector_each (word, words) {
         add_word(&line, *word);
     }

@@ -46,7 +46,7 @@ static struct sql_dialect dialect_of(const struct catalog *catalog) {
     };
     for (size_t i = 0; i < COUNT_OF(RELEASES); i++)
         if (catalog->release <= RELEASES[i].stamp)
-            return (struct sql_dialect){.oldest = RELEASES[i].oldest, .newest = RELEASES[i].newest};
+            return (struct sql_dialect){RELEASES[i].oldest, RELEASES[i].newest, catalog->servers_in_utc};
     return (struct sql_dialect){0};
 }
 

@@ -17,6 +17,10 @@ struct reading {
     struct bytes key[KEY_PARTS];
 };
 
+void catalog_assume_utc(struct catalog *catalog) {
+    catalog->servers_in_utc = true;
+}
+
 struct catalog *catalog_new(void) {
     return memory_new(struct catalog);
 }

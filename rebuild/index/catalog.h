@@ -20,6 +20,7 @@ struct index_info {
     enum index_kind kind;
     bool on_view;
     bool immutable;                     /* clients may have built its rows from each write alone */
+    bool where_ignored;                 /* partial, and maintained by clients, which index every row */
     bool data_unlogged, index_unlogged; /* DISABLE_WAL */
     char state;                         /* the INDEX_STATE letter; 0 for column groups, which have none */
     int64_t state_time;                 /* that cell's timestamp */
@@ -38,6 +39,8 @@ void catalog_free(struct catalog *catalog);
 bool catalog_add_row(struct catalog *catalog, const struct row *row, struct error *error);
 /* Adds the column-group indexes, if any, that this table's coprocessor defines: one per index table. */
 bool catalog_add_descriptor(struct catalog *catalog, const struct table_descriptor *table, struct error *error);
+/* Says that the region servers run in UTC, on which some expressions depended before Phoenix 5.1.3. */
+void catalog_assume_utc(struct catalog *catalog);
 /* A definition that makes no sense does not fail here, but when it is compiled. */
 void catalog_finish(struct catalog *catalog);
 

@@ -78,6 +78,7 @@ struct index_definition {
 struct catalog {
     struct arena arena;
     int release;
+    bool servers_in_utc;
     table_vector tables;
     struct table *open_table; /* whose rows are being added */
     struct multimap tables_by_name, homes_by_name, groups_by_table;

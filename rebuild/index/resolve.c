@@ -268,6 +268,8 @@ static void resolve_index(struct catalog *catalog, struct table *table) {
     index->data_table = parent->info.hbase_table;
     index->on_view = parent->info.is_view;
     index->immutable = table->root->immutable;
+    index->where_ignored = table->index_where && index->immutable && !table->info.is_local &&
+                           table->single_cell == table->root->single_cell;
     index->data_unlogged = table->root->unlogged || parent->unlogged;
     index->parent_sequence_number = parent->sequence_number;
     vector_each (column, &table->columns)

@@ -109,6 +109,8 @@ static const char *doubt_about(const struct table_job *table, const struct index
         return "no window is on record, as INDEX_DISABLE_TIMESTAMP is 0; --since would give one";
     if (job->window_end && job->window_end <= job->window_start)
         return "--until is not after the start of the window";
+    if (index->where_ignored)
+        return "clients ignore the WHERE of an index on an immutable table, so it holds rows that no history explains";
     if (index->state == 'c')
         return "the index was created disabled, and never built";
     if ((index->state == 'b' || index->state == 'r') && !resumed)

@@ -57,6 +57,8 @@ bool cluster_catalog(struct cluster *cluster, const struct catalog **catalog, st
             catalog_free(fresh);
             return false;
         }
+        if (cluster->options->servers_in_utc)
+            catalog_assume_utc(fresh);
         catalog_finish(fresh);
         cluster->catalog = fresh;
     }

@@ -13,6 +13,7 @@ enum { IN_FLIGHT_MS = 3 * 60 * 1000 };
 struct cluster_options {
     name_list snapshots; /* take their tables from these rather than from data/ */
     int64_t until;       /* the operator's word that the inputs are complete up to then; 0 if not given */
+    bool servers_in_utc; /* the operator's word too */
 };
 
 /* Borrows all three. */
