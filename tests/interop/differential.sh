@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Random schemas, indexes and writes on real Phoenix. Every method's output must give the index that Phoenix builds
+# from scratch. SEEDS picks other seeds; a case that fails stays in its folder.
+# stacks: 5.2 4.14
+set -euo pipefail
+seeds=${SEEDS:-2 3 4} tables=8 indexes=10
+[[ ! $CORE ]] || seeds=${SEEDS:-1} tables=2 indexes=3
+
+for seed in $seeds; do
+  mkdir "seed-$seed"
+  (
+    cd "seed-$seed"
+    python3 "$INTEROP/differential/scenario.py" "$STACK" "$seed" "$tables" "$indexes" >scenario.sql
+    "$LAB" "$STACK" run scenario.sql .
+    read -r -a arguments <args
+    "$REKINDLE" rebuild root -o replay --method replay --overlap 1ms "${arguments[@]}"
+    "$REKINDLE" rebuild root -o reconcile --method reconcile "${arguments[@]}"
+    "$REKINDLE" rebuild root -o full --method full "${arguments[@]}"
+    "${LAB%/*}/judge" . replay . reconcile
+    "${LAB%/*}/judge" --empty . full
+    echo "seed $seed: $(grep -c '^CREATE .*INDEX ' scenario.sql) indexes right by every method"
+  )
+  rm -r "seed-$seed"
+done
