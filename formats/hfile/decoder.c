@@ -68,13 +68,13 @@ INLINE size_t take_varint(struct decoder_state *state) {
 
 /* Neighbouring vlongs mostly have one size. Testing for that lets the processor go on before the first byte arrives. */
 INLINE uint64_t take_sequence(struct decoder_state *state) {
-    int first = (int8_t)*state->at++;
+    int8_t first = (int8_t)*state->at++;
     if (first >= -112)
         return (uint64_t)first;
     if (UNLIKELY(first != state->sequence_first)) {
         struct scanner scanner = {state->at - 1, state->at + WORD, false};
         int64_t sequence = scan_vlong(&scanner);
-        state->sequence_first = first < -120 ? 0 : first;
+        state->sequence_first = (int8_t)(first < -120 ? 0 : first);
         state->sequence_size = (unsigned)(scanner.at - state->at);
         state->at = scanner.at;
         return (uint64_t)sequence;

@@ -21,7 +21,7 @@ struct decoder_state {
     uint64_t qualifier_head; /* its first eight bytes, the first one lowest */
     uint64_t timestamp;
     unsigned flags, type;
-    int sequence_first; /* the first byte of the last long sequence id, and how many followed */
+    int8_t sequence_first; /* the first byte of the last long sequence id, and how many followed */
     unsigned sequence_size;
 };
 
