@@ -1,5 +1,5 @@
-/* A layer that shows NAME.zst and NAME.gz as NAME. One is expanded into the spool when it is opened, and stays there
- * for the next reader until the room is needed. */
+/* A layer that shows NAME.zst, NAME.gz and their like as NAME. One is expanded into the spool when it is opened, and
+ * stays there for the next reader until the room is needed. */
 #include "formats/base/hash.h"
 #include "formats/source/driver.h"
 #include "formats/source/unpacker.h"
@@ -36,6 +36,18 @@ static int compare_to_entry(const void *name, const void *entry) {
     return strcmp(name, ((const struct source_entry *)entry)->name);
 }
 
+/* Whether opening the name would find another file than the one with this suffix. */
+static bool has_rival(const source_listing *stored, const char *name, const char *own_suffix, struct arena *arena) {
+    const char *rival = name;
+    for (const char *const *suffix = packed_suffixes;; suffix++) {
+        if (bsearch(rival, stored->items, stored->count, sizeof *stored->items, compare_to_entry))
+            return true;
+        if (!*suffix || !strcmp(*suffix, own_suffix))
+            return false;
+        rival = arena_printf(arena, "%s%s", name, *suffix);
+    }
+}
+
 /* Beside a NAME of its own, NAME.zst keeps its name: either may be the longer copy. */
 static bool compressed_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
                             struct error *error) {
@@ -48,9 +60,7 @@ static bool compressed_list(struct source *source, const char *path, struct aren
         if (entry->is_folder || !entry->name[length] || *entry->name == '.')
             continue;
         const char *name = arena_printf(arena, "%.*s", (int)length, entry->name);
-        const char *rival = entry->name[length + 1] == 'g' ? arena_printf(arena, "%s.zst", name) : name;
-        if (!bsearch(name, stored.items, stored.count, sizeof *entry, compare_to_entry) &&
-            !bsearch(rival, stored.items, stored.count, sizeof *entry, compare_to_entry))
+        if (!has_rival(&stored, name, entry->name + length, arena))
             shown->name = name;
     }
     vector_free(&stored);
@@ -119,10 +129,9 @@ static bool expand(struct compressed_source *source, struct source_file *packed,
 }
 
 static bool find_packed(struct source *inner, const char *path, struct source_file **packed, struct error *error) {
-    static const char *const suffixes[] = {".zst", ".gz"};
     bool ok = true;
-    for (size_t i = 0; ok && !*packed && i < COUNT_OF(suffixes); i++) {
-        char *name = memory_printf("%s%s", path, suffixes[i]);
+    for (const char *const *suffix = packed_suffixes; ok && !*packed && *suffix; suffix++) {
+        char *name = memory_printf("%s%s", path, *suffix);
         ok = source_file_find(inner, name, packed, error);
         free(name);
     }

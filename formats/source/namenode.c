@@ -75,6 +75,13 @@ bool namenode_open(struct namenode *namenode, const char *address, const struct 
     return parse_address(namenode, address, error) && http_client_open(options, &namenode->client, error);
 }
 
+bool webhdfs_check_address(const char *address, struct error *error) {
+    struct namenode namenode = {0};
+    bool ok = parse_address(&namenode, address, error);
+    namenode_close(&namenode);
+    return ok;
+}
+
 void namenode_close(struct namenode *namenode) {
     http_client_close(namenode->client);
     vector_free(&namenode->origins);

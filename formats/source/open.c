@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 /* As hbase.rootdir spells a local folder. */
-static bool is_file_address(const char *address) {
-    return !strncmp(address, "file:/", strlen("file:/"));
+static const char *without_file_scheme(const char *address) {
+    if (bytes_start_with(bytes_of(address), BYTES("file:///")))
+        return address + strlen("file://");
+    return bytes_start_with(bytes_of(address), BYTES("file:/")) ? address + strlen("file:") : address;
 }
 
 static bool is_pipe(const char *address) {
@@ -30,7 +32,7 @@ static bool open_pipe(const char *address, const struct source_options *options,
 
 bool source_address_is_remote(const char *address) {
     size_t letters = strspn(address, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789");
-    return letters && !strncmp(address + letters, "://", strlen("://")) && !is_file_address(address);
+    return letters && !strncmp(address + letters, "://", strlen("://")) && without_file_scheme(address) == address;
 }
 
 const char *source_address_shown(const char *address, struct arena *arena) {
@@ -42,11 +44,19 @@ const char *source_address_shown(const char *address, struct arena *arena) {
     return arena_printf(arena, "%.*s%.*s", (int)(host - address), address, (int)strcspn(rest, "?"), rest);
 }
 
+bool source_reach(const char *address, const struct source_options *options, struct error *error) {
+    struct source *source = NULL;
+    bool ok = !strcmp(address, "-") || (source_address_is_remote(address) ? webhdfs_source_open : local_source_open)(
+                                           without_file_scheme(address), options, &source, error);
+    if (ok)
+        source_close(source);
+    return ok;
+}
+
 bool source_open_copy(const char *address, const struct source_options *options, struct source **opened,
                       struct error *error) {
     bool is_remote = source_address_is_remote(address);
-    if (is_file_address(address))
-        address += strlen("file:") + (strncmp(address, "file:///", strlen("file:///")) ? 0 : strlen("//"));
+    address = without_file_scheme(address);
     bool is_piped = !is_remote && (!strcmp(address, "-") || is_pipe(address));
     struct source *source = NULL;
     if (!(is_remote ? webhdfs_source_open : is_piped ? open_pipe : local_source_open)(address, options, &source, error))

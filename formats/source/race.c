@@ -206,6 +206,8 @@ static struct attempt *judge_next(struct contest *contest) {
 }
 
 static bool has_patience(const struct contest *contest) {
+    if (contest->race->time_limit)
+        return false;
     vector_each (attempt, &contest->attempts) {
         if ((*attempt)->state != JUDGED && contest->pool->lanes[(*attempt)->task.copy].is_patient)
             return true;
@@ -227,7 +229,8 @@ static struct attempt *compete(struct contest *contest, int64_t start) {
     struct race_pool *pool = contest->pool;
     const struct race *race = contest->race;
     int64_t hedge_time = start < pool->penalty_until && !race->is_pinned ? start : start + delay_of(pool, race);
-    int64_t patience = source_timeout(pool->options) * source_attempts(pool->options);
+    int64_t patience =
+        race->time_limit ? race->time_limit : source_timeout(pool->options) * source_attempts(pool->options);
     int64_t deadline = start + patience;
     bool is_hedged = false;
     submit(contest, race->first);
@@ -239,7 +242,7 @@ static struct attempt *compete(struct contest *contest, int64_t start) {
         if (!is_hedged && (judged ? !race->is_pinned : now >= MIN(hedge_time, deadline))) {
             hedge(contest);
             is_hedged = true;
-            deadline = now + patience;
+            deadline = race->time_limit ? deadline : now + patience;
         } else if (contest->judged == contest->attempts.count || (now >= deadline && !has_patience(contest))) {
             return NULL;
         } else if (!judged) {

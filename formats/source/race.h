@@ -29,6 +29,7 @@ struct race {
     /* Runs on the caller's thread for each answer, until it accepts one. May be NULL. */
     bool (*accept)(void *context, const struct race_task *answer, struct error *error);
     void *context;
+    int64_t time_limit; /* in microseconds, however patient the copy is; 0 for none */
 };
 
 struct race_counts {

@@ -4,12 +4,16 @@
  * could lose data without a trace. It is the first copy that can be opened. Content may come from any copy that has the
  * file at that length, since HBase never changes a byte of an HFile or a WAL once it is written. */
 #include "formats/base/hash.h"
+#include "formats/source/clock.h"
 #include "formats/source/driver.h"
 #include "formats/source/race.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <sys/stat.h>
+
+/* A copy that is silent for this long at the start counts as down, unless a timeout is given. */
+enum { REACHING_TIME = 10 * SECOND };
 
 struct copy {
     const char *address;
@@ -75,7 +79,13 @@ static void settle_size(struct record *record, uint64_t size) {
     (void)atomic_compare_exchange_strong(&record->size, &(int64_t){-1}, (int64_t)size);
 }
 
-/* The four tasks below run on the pool's threads. A replica is opened only when it is first asked something. */
+/* The tasks below run on the pool's threads. A replica is opened only when it is first asked something. */
+
+/* Unlike opening, which may unpack an archive, this is quick for any copy that is well. */
+static bool reach_task(struct race_task *task, struct error *error) {
+    struct copies *set = ((struct record *)task->subject)->set;
+    return source_reach(set->items[task->copy].address, &set->options, error);
+}
 
 static bool open_source_task(struct race_task *task, struct error *error) {
     struct copies *set = ((struct record *)task->subject)->set;
@@ -162,7 +172,7 @@ static bool replicated_list(struct source *source, const char *path, struct aren
     struct race race = {{.run = list_task, .subject = record_of(set, path)},
                         set->authority,
                         true,
-                        accept_listing,
+                        .accept = accept_listing,
                         &(struct list_result){arena, listing}};
     return race_run(set->pool, &race, error) || fail_authority(source, error);
 }
@@ -218,7 +228,7 @@ static bool replicated_read(struct source_file *file, struct read_request *reque
     struct race race = {{.run = read_task, .subject = record, .offset = request->offset, .size = request->size},
                         record->set->authority,
                         may_be_rewritten(record->path),
-                        accept_bytes,
+                        .accept = accept_bytes,
                         request};
     return race_run(record->set->pool, &race, error) ||
            (!strstr(error->message, file->name) && fail_within(error, "%s", file->name));
@@ -252,27 +262,32 @@ static const struct source_driver replicated_driver = {.list = replicated_list,
                                                        .close = replicated_close,
                                                        .fetched_bytes = replicated_fetched_bytes};
 
-/* A mistyped address is not a copy that is down. */
 static bool choose_authority(struct copies *set, struct error *error) {
-    struct race race = {{.run = open_source_task, .subject = record_of(set, "")}, .is_pinned = true};
-    for (; race.first < set->count; race.first++) {
+    struct race opening = {{.run = open_source_task, .subject = record_of(set, "")}, .is_pinned = true};
+    struct race reaching = opening;
+    reaching.task.run = reach_task;
+    reaching.time_limit = set->options.timeout ? source_timeout(&set->options) : REACHING_TIME;
+    for (size_t copy = 0; copy < set->count; copy++) {
         struct error problem;
-        if (race_run(set->pool, &race, &problem)) {
-            set->authority = race.first;
+        opening.first = reaching.first = copy;
+        if (race_run(set->pool, &reaching, &problem) && race_run(set->pool, &opening, &problem)) {
+            set->authority = copy;
             return true;
         }
-        if (race.first)
+        if (copy)
             error_set(error, error->status, "%s; from another copy: %s", error->message, problem.message);
         else
             *error = problem;
-        if (problem.status == STATUS_USAGE)
-            break;
     }
     return false;
 }
 
 bool replicated_source_open(const char *const *addresses, size_t count, const struct source_options *options,
                             struct source **opened, struct error *error) {
+    /* A mistyped address is not a copy that is down. */
+    for (size_t i = 0; i < count; i++)
+        if (source_address_is_remote(addresses[i]) && !webhdfs_check_address(addresses[i], error))
+            return false;
     struct copies *set = memory_new(struct copies);
     *set = (struct copies){.options = *options, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
     set->pool = race_pool_new(count, &set->options);

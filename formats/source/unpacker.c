@@ -30,10 +30,14 @@ struct unpacker {
     uint8_t *packed, *inflated, *content; /* a block each */
 };
 
+const char *const packed_suffixes[] = {".zst", ".gz", ".xz", ".bz2", ".lz4", NULL};
+
 size_t unpacked_name_length(const char *name) {
     const char *dot = strrchr(name, '.');
-    bool is_packed = dot && dot > name && (!strcmp(dot, ".zst") || !strcmp(dot, ".gz"));
-    return is_packed ? (size_t)(dot - name) : strlen(name);
+    for (const char *const *suffix = packed_suffixes; dot && dot > name && *suffix; suffix++)
+        if (!strcmp(dot, *suffix))
+            return (size_t)(dot - name);
+    return strlen(name);
 }
 
 /* Fills the block unless the input ends. */

@@ -36,5 +36,7 @@ enum step unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, s
 bool unpacker_keep(struct unpacker *unpacker, struct spool *spool, struct spooled *content, struct error *error);
 bool unpacker_skip(struct unpacker *unpacker, uint64_t *size, struct error *error);
 
-/* The length of a name without its ".zst" or ".gz". */
+/* ".zst", ".gz" and so on, ending with NULL. */
+extern const char *const packed_suffixes[];
+/* The length of a name without such a suffix. */
 size_t unpacked_name_length(const char *name);

@@ -166,8 +166,9 @@ Test(local, compressed_files_appear_expanded) {
              "zstd </dev/null >empty.zst && : >nothing.zst && seq 99 | gzip >notes.gz && truncate -s 5 both",
              top);
     struct source *source = open_tree(top);
-    cr_expect_str_eq(names_in(source, ""), "a b both both.zst cut empty joined late notes nothing");
-    static const char *const whole[] = {"a", "b", "a", "both.zst", "joined"};
+    shell_ok("cd %s && zstd -dc a.zst | xz -0 | tee a.xz >c.xz", top);
+    cr_expect_str_eq(names_in(source, ""), "a a.xz b both both.zst c cut empty joined late notes nothing");
+    static const char *const whole[] = {"a", "b", "a", "a.xz", "both.zst", "c", "joined"};
     for (size_t i = 0; i < COUNT_OF(whole); i++)
         assert_holds(source, whole[i], content);
     assert_holds(source, "both", (struct bytes){content.data, 5});

@@ -177,3 +177,21 @@ Test(replicas, a_replica_that_hangs_holds_up_neither_reads_nor_closing) {
     cr_expect_leq(report_of(source, 1).requests, 8);
     source_close(source);
 }
+
+Test(replicas, a_primary_that_is_silent_from_the_start_is_replaced) {
+    struct server primary = start_server(make_root(), "--fault stall --on any");
+    test_options()->timeout = 2000;
+    test_options()->attempts = 100;
+    struct source *source = open_copies(primary.address, root);
+    assert_same_tree(source, root);
+    cr_expect(report_of(source, 1).is_authority);
+    source_close(source);
+}
+
+Test(replicas, a_mistyped_replica_is_reported_at_once) {
+    const char *addresses[] = {make_root(), text_of("webhdfs://%s/?delegation=SECRET", dead_host())};
+    struct source *source = NULL;
+    struct error error;
+    cr_assert_not(source_open_copies(addresses, 2, test_options(), &source, &error));
+    cr_expect_eq(error.status, STATUS_USAGE);
+}
