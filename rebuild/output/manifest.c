@@ -8,7 +8,9 @@
 #include <nettle/base16.h>
 
 json_t *json_text(const char *text) {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     if (string)
         return string;
     struct buffer escaped = {0};
