@@ -62,6 +62,13 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 test: all $(BUILD)/unit-tests
 	REKINDLE=$(abspath $(BUILD)/rekindle) $(BUILD)/unit-tests $(if $(TESTS),--filter '$(TESTS)')
 
+.PHONY: bench-guideposts
+$(BUILD)/bench-guideposts: $(BUILD)/tests/bench/guideposts.o $(BUILD)/librekindle.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+bench-guideposts: $(BUILD)/bench-guideposts
+	$< $(BUILD)/bench
+
 # These need Java and Maven; see tests/lab/README.md.
 .PHONY: interop interop-core
 interop interop-core: all

@@ -90,12 +90,15 @@ static json_t *record_table(const struct counted_table *table) {
 }
 
 static void print_report(struct invocation *invocation, const struct stats_result *result) {
-    vector_each (table, &result->tables)
+    bool loadable = false;
+    vector_each (table, &result->tables) {
         print_table(table);
+        loadable = loadable || !table->kept;
+    }
     print_part(STYLE_GOOD, "Wrote the guide posts of %zu HBase table%s to %s in %s.\n", result->tables.count,
                result->tables.count == 1 ? "" : "s", requested.output,
                show_duration((int64_t)(run_seconds() * 1000)).text);
-    if (result->tables.count && !result->tables.items[0].kept)
+    if (loadable)
         report_load_command(invocation, requested.output, "");
 }
 
@@ -104,6 +107,8 @@ static void report(struct invocation *invocation, const struct stats_result *res
     json_t *absent = memory_checked(json_array());
     vector_each (table, &result->tables) {
         json_array_append_new(tables, record_table(table));
+        if (table->kept)
+            tell_warning("%s: the existing guide posts are kept, because %s", table->name, table->kept);
         if (table->posts.unverified)
             tell_warning("%s: %s unverified rows were counted as they are stored, as they could not be checked against "
                          "the data table; rekindle verify says why",
@@ -113,9 +118,6 @@ static void report(struct invocation *invocation, const struct stats_result *res
         tell_warning("the sources do not hold %s, so it keeps its guide posts", *name);
         json_array_append_new(absent, json_text(*name));
     }
-    if (result->tables.count && result->tables.items[0].kept)
-        tell_warning("there is nothing to load, and the existing guide posts are kept, because %s",
-                     result->tables.items[0].kept);
     invocation->result = memory_checked(
         json_pack("{so so so}", "output", json_text(requested.output), "tables", tables, "absent", absent));
     if (!invocation->json && print_verbosity() != VERBOSITY_QUIET)

@@ -125,6 +125,7 @@ find_newer_posts() {
   for p in "${!posts_table[@]}"; do request collected "$p" "$(hex "${table_name[$1]}" "${posts_table[p]}")"; done
   send_requests || return
   for p in "${!posts_table[@]}"; do
+    [[ ${posts_timestamp[p]} ]] || continue
     collected=${answers[collected $p]}
     ((collected <= posts_replaces_until[p] || collected == posts_timestamp[p])) || newer_posts=${posts_table[p]}
   done

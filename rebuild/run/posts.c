@@ -92,8 +92,7 @@ bool target_count_finish(struct target_count *count, size_t first_file, struct e
     table_remove_overlays(count->table);
     if (folder)
         source_close(folder);
-    /* A damaged index is no mere matter of statistics. */
-    if (ok || error->status != STATUS_REFUSED)
+    if (ok || error->status == STATUS_IO)
         return ok;
     target->posts_kept = arena_text(&pass->workers[0].arena, bytes_of(error->message));
     return true;
@@ -110,7 +109,7 @@ static bool publish_target(struct pass *pass, const struct target *target, struc
     uint64_t posts = 0;
     if (!kept) {
         if (!posts_publish(pass->cluster, &target->posts.tree, table_complete_until(pass->data), pass->folder,
-                           pass->manifest, &kept, error))
+                           pass->manifest, arena, &kept, error))
             return false;
         vector_each (family, &target->posts.tree.families)
             posts += family->total.posts;
@@ -127,7 +126,7 @@ bool pass_publish_posts(struct pass *pass, struct arena *arena, struct error *er
         bool first_of_target = member == pass->members.items || member->lane != member[-1].lane;
         if (first_of_target && !publish_target(pass, &pass->targets.items[member->lane], arena, &outcome, error))
             return false;
-        member->job->outcome.statistics = outcome;
+        member->job->outcome.statistics = member->job->index->kind == INDEX_COLUMN_GROUPS ? NULL : outcome;
     }
     return true;
 }

@@ -90,38 +90,55 @@ static bool fill_csv(const struct guideposts *posts, struct disk_file *file, str
     return ok;
 }
 
+/* How the posts get into SYSTEM.STATS. */
 struct replacement {
+    struct table *stats;
+    struct buffer old_image;
+    struct guideposts old;
     int64_t newest_old, timestamp;
 };
 
-static bool write_replacement(struct publishing *publishing, const struct table *stats, size_t number, int64_t as_of,
-                              struct replacement *replacement, struct error *error) {
-    const struct guideposts *posts = publishing->posts;
-    struct guideposts_writer *writer =
-        guideposts_writer_new(posts->table, BYTES(""), &(struct key_range){.to = {0}}, 1);
-    bool ok = stored_posts_read(stats, posts->table, writer, &replacement->newest_old, error);
-    struct buffer image = guideposts_writer_finish(writer);
-    if (ok && replacement->newest_old >= INT64_MAX - 1)
-        ok = fail(error, STATUS_REFUSED, "%s has a cell for %s at the last timestamp, which nothing can replace",
-                  table_name(stats), posts->table);
-    /* No later than it has to be, so that whatever Phoenix collects afterwards wins. */
-    replacement->timestamp = ok ? MAX(replacement->newest_old + 1, MIN(as_of, time_now())) : 0;
+static bool find_system_stats(struct cluster *cluster, struct table **stats, struct error *error) {
+    const struct catalog *catalog = NULL;
+    if (!cluster_catalog(cluster, &catalog, error))
+        return false;
+    if (catalog_release(catalog) < RELEASE_4_7)
+        return fail(error, STATUS_REFUSED, "this release of Phoenix stores them in another form");
+    return stored_posts_table(cluster, stats, error) &&
+           (*stats || fail(error, STATUS_REFUSED, "the sources lack SYSTEM.STATS"));
+}
 
-    struct guideposts old = {0};
-    struct table_output *output = table_output_new(publishing->folder, table_name(stats), stats);
+/* Fails, without having written anything, if the old posts cannot all be known and retired. */
+static bool plan_replacement(struct cluster *cluster, const struct guideposts *posts, int64_t as_of,
+                             struct replacement *plan, struct error *error) {
+    static const struct key_range everything;
+    if (!find_system_stats(cluster, &plan->stats, error))
+        return false;
+    struct guideposts_writer *writer = guideposts_writer_new(posts->table, BYTES(""), &everything, 1);
+    bool ok = stored_posts_read(plan->stats, posts->table, writer, &plan->newest_old, error);
+    plan->old_image = guideposts_writer_finish(writer);
+    if (!ok || !guideposts_open_image(&plan->old, buffer_bytes(&plan->old_image), error))
+        return false;
+    if (plan->newest_old >= INT64_MAX - 1)
+        return fail(error, STATUS_REFUSED, "one of them has the last possible timestamp");
+    /* Not the time of this run, so that whatever Phoenix has collected since the copy wins. */
+    plan->timestamp = MAX(plan->newest_old + 1, MIN(as_of, time_now()));
+    return stored_posts_replace(&plan->old, posts, plan->timestamp, NULL, error);
+}
+
+static bool write_replacement(struct publishing *publishing, const struct replacement *plan, size_t number,
+                              struct error *error) {
+    struct table_output *output = table_output_new(publishing->folder, table_name(plan->stats), plan->stats);
     struct piece_output *piece = piece_output_new(output, number);
-    ok = ok && guideposts_open_image(&old, buffer_bytes(&image), error) &&
-         stored_posts_replace(&old, posts, replacement->timestamp, piece, error) &&
-         piece_output_finish(piece, &publishing->files, error);
+    bool ok = stored_posts_replace(&plan->old, publishing->posts, plan->timestamp, piece, error) &&
+              piece_output_finish(piece, &publishing->files, error);
     piece_output_free(piece);
     table_output_free(output);
-    guideposts_close(&old);
-    buffer_free(&image);
     return ok;
 }
 
-static json_t *statistics_json(const struct guideposts *posts, const struct table *stats,
-                               struct replacement replacement) {
+/* `plan` is NULL if the posts are not to be loaded. */
+static json_t *statistics_json(const struct guideposts *posts, const struct replacement *plan) {
     json_t *families = memory_checked(json_array());
     struct buffer name = {0};
     vector_each (family, &posts->families) {
@@ -131,48 +148,30 @@ static json_t *statistics_json(const struct guideposts *posts, const struct tabl
                                                (json_int_t)family->width, "posts", (json_int_t)family->total.posts)));
     }
     buffer_free(&name);
-    return memory_checked(json_pack("{so so so sI sI}", "table", json_text(posts->table), "families", families,
-                                    "loads_into", json_text(stats ? table_name(stats) : NULL), "replaces_until",
-                                    (json_int_t)replacement.newest_old, "timestamp",
-                                    (json_int_t)replacement.timestamp));
-}
-
-/* Sets NULL, and says why, if the old posts cannot all be known or retired. */
-static bool find_system_stats(struct cluster *cluster, struct table **stats, const char **kept, struct error *error) {
-    const struct catalog *catalog = NULL;
-    if (!cluster_catalog(cluster, &catalog, error))
-        return false;
-    *kept = NULL;
-    if (catalog_release(catalog) < RELEASE_4_7) {
-        *kept = "this release of Phoenix stores them in another form";
-    } else if (stored_posts_table(cluster, stats, error)) {
-        *kept = *stats ? NULL : "the sources lack SYSTEM.STATS, so the new ones could not retire them";
-    } else {
-        *stats = NULL;
-        *kept = "the sources' SYSTEM.STATS is damaged or incomplete, so the new ones could not retire them";
-        return error->status != STATUS_IO;
-    }
-    return true;
+    return memory_checked(json_pack("{so so so so so}", "table", json_text(posts->table), "families", families,
+                                    "loads_into", json_text(plan ? table_name(plan->stats) : NULL), "replaces_until",
+                                    plan ? json_integer(plan->newest_old) : json_null(), "timestamp",
+                                    plan ? json_integer(plan->timestamp) : json_null()));
 }
 
 bool posts_publish(struct cluster *cluster, const struct guideposts *posts, int64_t as_of, const char *folder,
-                   json_t *manifest, const char **kept, struct error *error) {
+                   json_t *manifest, struct arena *arena, const char **kept, struct error *error) {
     if (strchr(posts->table, '/'))
         return fail(error, STATUS_DAMAGED, "%s is not the name of an HBase table", posts->table);
     struct publishing publishing = {.posts = posts, .folder = folder};
-    struct table *stats = NULL;
-    struct replacement replacement = {0};
+    struct replacement plan = {0};
     json_t *published = json_object_get(manifest, "statistics");
-    bool ok = find_system_stats(cluster, &stats, kept, error) &&
-              write_stats_file(&publishing, "csv", fill_csv, error) &&
+    bool loads = plan_replacement(cluster, posts, as_of, &plan, error);
+    *kept = loads ? NULL : arena_printf(arena, "new ones could not retire them: %s", error->message);
+    bool ok = (loads || error->status != STATUS_IO) && write_stats_file(&publishing, "csv", fill_csv, error) &&
               write_stats_file(&publishing, "guideposts", fill_tree, error) &&
-              (!stats || write_replacement(&publishing, stats, json_array_size(published), as_of, &replacement, error));
+              (!loads || write_replacement(&publishing, &plan, json_array_size(published), error));
     if (ok) {
-        if (stats && !json_array_size(published))
-            manifest_add_table(manifest, table_name(stats), stats, false);
         manifest_add_files(manifest, &publishing.files);
-        json_array_append_new(published, statistics_json(posts, stats, replacement));
+        json_array_append_new(published, statistics_json(posts, loads ? &plan : NULL));
     }
+    guideposts_close(&plan.old);
+    buffer_free(&plan.old_image);
     output_files_free(&publishing.files);
     return ok;
 }

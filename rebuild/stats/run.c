@@ -80,8 +80,8 @@ static bool count_table(const struct stats_run *run, struct table *table, const 
     struct table_posts *posts = &counted->posts;
     bool ok = table_load_edits(table, error) && posts_from_table(&request, posts, error);
     table_release_edits(table);
-    ok = ok && posts_publish(run->cluster, &posts->tree, table_complete_until(table), folder, manifest, &counted->kept,
-                             error);
+    ok = ok && posts_publish(run->cluster, &posts->tree, table_complete_until(table), folder, manifest,
+                             &run->result->arena, &counted->kept, error);
     buffer_free(&posts->image);
     posts->tree.image = BYTES("");
     return ok;
@@ -118,4 +118,5 @@ void stats_result_free(struct stats_result *result) {
         table_posts_free(&table->posts);
     vector_free(&result->tables);
     vector_free(&result->absent);
+    arena_free(&result->arena);
 }

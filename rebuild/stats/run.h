@@ -18,6 +18,7 @@ struct counted_table {
 struct stats_result {
     VECTOR(struct counted_table) tables;
     name_list absent; /* HBase tables that the catalog has and the sources lack */
+    struct arena arena;
 };
 
 /* Names last as long as the cluster. Free the result even after a failure. */

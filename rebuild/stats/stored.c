@@ -112,7 +112,7 @@ static bool write_row(struct stats_writer *writer, struct bytes post_key, struct
         return fail(error, STATUS_REFUSED, "a guide post of %s has a key of %zu bytes, too long for SYSTEM.STATS",
                     writer->table, post_key.size);
     struct row row = {buffer_bytes(&writer->key), {cells, count, count}};
-    return piece_output_add(writer->output, &row, error);
+    return !writer->output || piece_output_add(writer->output, &row, error);
 }
 
 static struct cell put_cell(const struct stats_writer *writer, struct bytes column, struct bytes value) {

@@ -16,6 +16,6 @@ bool stored_posts_table(struct cluster *cluster, struct table **stats, struct er
 bool stored_posts_read(const struct table *stats, const char *table, struct guideposts_writer *writer, int64_t *newest,
                        struct error *error);
 /* Writes the rows that put `posts` in place of `old`, in the families of `posts` only. The timestamp must be above the
- * old rows' newest. */
+ * old rows' newest. Without an output, it only checks that they can be written. */
 bool stored_posts_replace(const struct guideposts *old, const struct guideposts *posts, int64_t timestamp,
                           struct piece_output *output, struct error *error);

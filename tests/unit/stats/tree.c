@@ -167,7 +167,7 @@ static const size_t sizes[] = {
     0,    1, 2, 9, 30, LEAF_POSTS, LEAF_POSTS + 1, 5000, (size_t)LEAF_POSTS *FAN_OUT, (size_t)LEAF_POSTS *FAN_OUT + 1,
     70000};
 
-Test(guideposts, estimates_and_scans_agree_with_a_linear_scan) {
+Test(stats_tree, estimates_and_scans_agree_with_a_linear_scan) {
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         for (uint64_t seed = 0; seed < (sizes[i] < 100 ? 10 : 1); seed++) {
             struct sample sample;
@@ -179,7 +179,7 @@ Test(guideposts, estimates_and_scans_agree_with_a_linear_scan) {
     }
 }
 
-Test(guideposts, a_cursor_gives_back_every_post) {
+Test(stats_tree, a_cursor_gives_back_every_post) {
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         struct sample sample;
         make_sample(&sample, i, sizes[i]);
@@ -200,7 +200,7 @@ Test(guideposts, a_cursor_gives_back_every_post) {
     }
 }
 
-Test(guideposts, a_seek_reads_one_node_of_each_height) {
+Test(stats_tree, a_seek_reads_one_node_of_each_height) {
     struct sample sample;
     make_sample(&sample, 1, 70000);
     struct error error;
@@ -215,7 +215,7 @@ Test(guideposts, a_seek_reads_one_node_of_each_height) {
     free_sample(&sample);
 }
 
-Test(guideposts, keys_are_prefix_encoded_as_in_phoenix) {
+Test(stats_tree, keys_are_prefix_encoded_as_in_phoenix) {
     struct post_list list = {0};
     post_list_add_key(&list, BYTES("ab"));
     post_list_add_key(&list, BYTES("ac"));
@@ -239,7 +239,7 @@ static bool read_everything(struct bytes image, struct error *error) {
     return ok;
 }
 
-Test(guideposts, every_changed_or_missing_byte_is_noticed) {
+Test(stats_tree, every_changed_or_missing_byte_is_noticed) {
     struct sample sample;
     make_sample(&sample, 2, LEAF_POSTS + 10);
     struct error error;
@@ -260,7 +260,7 @@ Test(guideposts, every_changed_or_missing_byte_is_noticed) {
 }
 
 /* The checksums are made right again, so the parsers meet the damage. */
-Test(guideposts, malformed_blocks_are_damage) {
+Test(stats_tree, malformed_blocks_are_damage) {
     struct sample sample;
     make_sample(&sample, 3, LEAF_POSTS + 10);
     const struct post_family *family = guideposts_family(&sample.tree, BYTES("B"));
