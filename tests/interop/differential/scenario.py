@@ -1,7 +1,8 @@
 """Prints a lab script that captures a case with random schemas, indexes and writes.
 
-usage: scenario.py STACK SEED TABLES INDEXES_PER_TABLE
+usage: scenario.py STACK SEED TABLES INDEXES
 
+A table gets INDEXES global indexes. Those on views and local ones cost no HBase table, so there are more of them.
 The writes steer clear of the faults that Phoenix's own write paths have, which docs/expressions.md lists: an index that
 is wrong before the outage is not for `replay` to mend.
 """
@@ -102,7 +103,8 @@ class Table:
         columns = keys + self.other_columns("C", types + random.sample(SCALARS, 3) + random.sample(ARRAYS, 2))
         hidden = [Column("TENANT", random.choice(["VARCHAR", "CHAR(6)"]), True, False)] * (self.shape == "tenants")
         if self.shape in ("views", "tenants"):
-            hidden.append(Column("KIND", random.choice(list(SERIALS)), True, False, self.chance(0.3)))
+            descending = self.chance(0.3) and self.scenario.modern  # 4.14 misreads a DESC constant
+            hidden.append(Column("KIND", random.choice(list(SERIALS)), True, False, descending))
         order = [c.name + " DESC" * c.descending + " ROW_TIMESTAMP" * (c.name == "AT") for c in hidden + keys]
         options = ", ".join(f"{key}={value}" for key, value in self.options.items())
         split = " SPLIT ON ('2', 'r2')" if "SALT_BUCKETS" not in self.options and self.chance(0.3) else ""
@@ -113,18 +115,19 @@ class Table:
         if hidden:
             self.create_views(hidden[-1], columns)
         else:
-            self.add_target(Target(self.name, columns), self.scenario.indexes_per_table)
+            self.add_target(Target(self.name, columns), self.scenario.indexes * (5 if self.shape == "local" else 1))
 
     def create_views(self, kind: Column, columns: list[Column]) -> None:
         self.storage.append(self.scenario.physical(self.name, "_IDX_"))
-        share = max(self.scenario.indexes_per_table // 2, 1)
         # Writes through a view skip an index of its parent that lacks a column which the view fixes.
         fixed = next(c for c in columns if c.type == "VARCHAR" and not c.in_key)
-        self.add_indexes(Target(self.name, [kind, *columns], leading=[fixed.name]), 1)
+        inherited = 1 if self.scenario.modern else 0  # 4.14 may throw on those writes
+        self.add_indexes(Target(self.name, [kind, *columns], leading=[fixed.name]), inherited)
         for number in range(3):
             tenant = ["acme", "acme", "globex"][number] if self.shape == "tenants" else ""
             name, own = f"{self.name}V{number}", self.other_columns(f"V{number}_", self.random.sample(SCALARS, 3))
-            view = Target(name, columns + own, tenant, owned=bool(tenant) and number > 0)
+            # 4.14 gives a tenant's index the same id as one on a global view, and so mixes their rows.
+            view = Target(name, columns + own, tenant, owned=bool(tenant) and (number > 0 or not self.scenario.modern))
             condition = f"KIND = {SERIALS[kind.type].format(number + 1)}"
             if number == 1:
                 condition += f" AND {fixed.name} = 'fixed'"
@@ -132,7 +135,7 @@ class Table:
             self.scenario.connect(tenant if view.owned else "")
             definitions = ", ".join(column.definition() for column in own)
             print(f"CREATE VIEW S.{name} ({definitions}) AS SELECT * FROM S.{self.name} WHERE {condition};")
-            self.add_target(view, share)
+            self.add_target(view, self.scenario.indexes * 3)
             if number == 0 and self.scenario.modern:  # 4.14 throws on a child of an indexed view
                 self.scenario.connect(tenant)
                 print(f"CREATE VIEW S.{name}CHILD (MORE INTEGER) AS SELECT * FROM S.{name};")
@@ -177,7 +180,9 @@ class Table:
 
     def index_statement(self, target: Target, name: str) -> str:
         random, scenario = self.random, self.scenario
-        terms = self.indexed_terms(target, Grammar(random, target.columns, TAME, MAINTAINED if scenario.modern else {}))
+        # Phoenix rejects an expression whose length it cannot work out.
+        usable = [c for c in target.columns if c.type != "CHAR(1)" and (scenario.modern or c.type != "CHAR(6)")]
+        terms = self.indexed_terms(target, Grammar(random, usable, TAME, MAINTAINED if scenario.modern else {}))
         consistent = scenario.consistent and self.shape != "local"
         uncovered = consistent and not target.owned and self.chance(0.15)  # Phoenix cannot build a tenant's
         kind = "LOCAL " if self.shape == "local" else "UNCOVERED " * uncovered
@@ -246,11 +251,15 @@ class Table:
     def rebuild(self) -> None:
         """Rebuilding a local index hides the rows that it had: twice hides all, and a compaction then empties it."""
         statement = "ALTER INDEX {index} ON S.{table} REBUILD;"
-        for _ in range(2 if self.shape == "local" else 0):
+        if self.shape == "local" and self.scenario.modern:
             self.for_each_index(statement)
+            self.for_each_index(statement)
+        elif self.shape == "local":
+            print(f"!call TableAdmin empty-local {self.storage[0]}")
         print(f"!flush {self.storage[0]}\n!compact {self.storage[0]}")
-        if self.shape in ("views", "tenants"):
-            print(f"!truncate {self.storage[1]}")
+        for name in self.storage[1:]:
+            if "_IDX_" in name or not self.scenario.modern:  # REBUILD empties only 5.2's global indexes
+                print(f"!truncate {name}")
         self.for_each_index(statement)
         self.dump("after", self.storage[self.shape != "local" :])
 
@@ -264,12 +273,13 @@ class Table:
 
 
 class Scenario:
-    def __init__(self, stack: str, seed: int, tables: int, indexes_per_table: int) -> None:
+    def __init__(self, stack: str, seed: int, tables: int, indexes: int) -> None:
         self.random = Random(f"{stack} {seed}")
         self.modern = not stack.startswith("4.")
-        self.consistent = self.modern and seed % 4 != 0
+        self.legacy = seed % (4 if self.modern else 2) == 0
+        self.consistent = self.modern and not self.legacy  # 4.14's other path still builds rows the legacy way
         self.mapped = seed % 3 == 0
-        self.indexes_per_table = indexes_per_table
+        self.indexes = indexes
         self.started = int(time.time() * 1000)
         self.tenant = ""
         self.tables = [Table(self, n, SHAPES[(n + seed - 1) % len(SHAPES)]) for n in range(tables)]
@@ -283,8 +293,8 @@ class Scenario:
         self.tenant = tenant
 
     def configure(self) -> None:
-        print("!set phoenix.index.maxIndexesPerTable 100\n!set hbase.client.pause 20")
-        if self.modern and not self.consistent:
+        print("!set phoenix.index.maxIndexesPerTable 1000\n!set hbase.client.pause 20")
+        if self.legacy:
             print("!set phoenix.index.region.observer.enabled false")
             print("!set phoenix.index.region.observer.enabled.all.tables false")
         if self.mapped:
