@@ -93,8 +93,25 @@ struct binding {
     bool failed;
 };
 
+/* Clients and the legacy path give PHOENIX_ROW_TIMESTAMP() the time at which they build the key instead. */
+static bool find_row_timestamp(struct binding *binding, struct sql_column *found) {
+    const struct table *table = binding->index->table;
+    if (binding->context->path != WRITE_PATH_CONSISTENT || table->info.is_local || table->root->immutable)
+        return false;
+    *found = (struct sql_column){.slot = (uint32_t)binding->sources.count,
+                                 .type = {PHOENIX_DATE, SQL_UNSET, SQL_UNSET, false, false}};
+    *vector_add(&binding->columns) = NULL;
+    *vector_add(&binding->sources) = (struct column_source){.family = table->parent->info.empty_family,
+                                                            .qualifier = table->parent->info.empty_qualifier,
+                                                            .hint = binding->context->next_hint++,
+                                                            .is_timestamp = true};
+    return true;
+}
+
 static bool find_column(void *context, const char *family, const char *name, struct sql_column *found) {
     struct binding *binding = context;
+    if (!strcmp(name, SQL_ROW_TIMESTAMP))
+        return find_row_timestamp(binding, found);
     const struct table *data = binding->index->table->parent;
     const struct column *column = table_column(data, family, name);
     struct column_source source;

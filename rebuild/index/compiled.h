@@ -15,7 +15,8 @@ struct column_source {
     struct bytes family, qualifier;
     struct bytes fallback; /* the value of an absent column */
     enum single_cell_dialect dialect;
-    uint8_t hint; /* which of the worker's hints remembers where the cell was last found */
+    uint8_t hint;      /* which of the worker's hints remembers where the cell was last found */
+    bool is_timestamp; /* an expression reads the cell's timestamp, as a DATE */
 };
 
 struct source_list {

@@ -78,10 +78,23 @@ uint64_t worker_hash_columns(struct maintainer_worker *worker, const struct key_
     return hash;
 }
 
+static struct sql_input read_timestamp(struct maintainer_worker *worker, const struct column_source *source) {
+    const struct cell *cell = find_cell(worker, source);
+    const struct phoenix_type *date = phoenix_type_of(PHOENIX_DATE);
+    uint8_t *bytes = arena_take(&worker->scratch.arena, date->width);
+    phoenix_store_integer(date, bytes, cell ? cell->timestamp : 0);
+    if (!cell)
+        worker->fault = "the row lacks the empty cell that PHOENIX_ROW_TIMESTAMP() reads";
+    return (struct sql_input){.bytes = {bytes, date->width}, .present = true};
+}
+
 static const struct sql_input *read_inputs(struct maintainer_worker *worker, const struct bound_sql *sql) {
     vector_reserve(&worker->inputs, sql->sources.count);
-    for (size_t slot = 0; slot < sql->sources.count; slot++)
-        worker->inputs.items[slot] = read_source(worker, &sql->sources.items[slot]);
+    for (size_t slot = 0; slot < sql->sources.count; slot++) {
+        const struct column_source *source = &sql->sources.items[slot];
+        worker->inputs.items[slot] =
+            source->is_timestamp ? read_timestamp(worker, source) : read_source(worker, source);
+    }
     return worker->inputs.items;
 }
 

@@ -1,4 +1,4 @@
-/* The functions on bytes and on arrays. */
+/* The functions on bytes. */
 #include "rebuild/sql/functions.h"
 
 #include "rebuild/sql/text.h"
@@ -107,49 +107,4 @@ struct node *sql_build_get_bits(struct compiler *compiler, struct node *const *a
     node->option = variant;
     node->number = sql_int_argument(compiler, arguments[1], "a position");
     return node;
-}
-
-static bool open_array(const struct node *node, struct evaluation *run, struct bytes value,
-                       struct phoenix_array *array) {
-    struct phoenix_field field = {node->type, (uint32_t)MAX(node->max_length, 0), node->descending};
-    return phoenix_array_open(field, value, array) || sql_fault(run, "an array is malformed");
-}
-
-/* The position comes first. Past the end, only arrays of a fixed-width type give a proper NULL. */
-static bool apply_array_element(const struct node *node, struct evaluation *run, struct bytes *value) {
-    int32_t position = sql_int_of(node->children[0], run, *value);
-    struct phoenix_array array;
-    if (!sql_run(node->children[1], run, value))
-        return false;
-    if (!value->size)
-        return true;
-    if (position < 1)
-        return sql_fault(run, "an array position is below 1");
-    if (!open_array(node->children[1], run, *value, &array))
-        return false;
-    if ((size_t)position > array.count)
-        return sql_give_null(value) && array.width;
-    return phoenix_array_element(&array, (size_t)position - 1, value) || sql_fault(run, "an array is malformed");
-}
-
-struct node *sql_build_array_element(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
-    if (arguments[1]->type->id != PHOENIX_INTEGER)
-        sql_refuse(compiler, "Phoenix misreads an array position that is no INTEGER");
-    struct node *node = sql_strict(compiler, apply_array_element, arguments[0]->type->element,
-                                   (struct node *[]){arguments[1], arguments[0]}, 2);
-    node->max_length = arguments[0]->max_length;
-    node->descending = arguments[0]->descending;
-    return node;
-}
-
-static bool apply_array_length(const struct node *node, struct evaluation *run, struct bytes *value) {
-    struct phoenix_array array;
-    return open_array(node->children[0], run, *value, &array) &&
-           sql_give_integer(run, value, node->type, (int64_t)array.count);
-}
-
-struct node *sql_build_array_length(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
-    return sql_strict(compiler, apply_array_length, TYPE(INTEGER), arguments, 1);
 }

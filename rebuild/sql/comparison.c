@@ -84,17 +84,22 @@ static int compare_operands(struct operand left, struct operand right, struct ev
     return COMPARE(x, y);
 }
 
-static bool holds(int comparison, int order) {
+static bool holds(enum comparison comparison, int order) {
     return comparison & (order < 0 ? IF_LESS : order > 0 ? IF_GREATER : IF_EQUAL);
 }
 
+bool sql_holds(enum comparison comparison, const struct node *left, struct bytes left_value, const struct node *right,
+               struct bytes right_value, struct evaluation *run) {
+    return holds(comparison,
+                 compare_operands((struct operand){left, left_value}, (struct operand){right, right_value}, run));
+}
+
 static bool apply_comparison(const struct node *node, struct evaluation *run, struct bytes *value) {
-    struct operand left = {node->children[0], *value};
+    struct bytes left = *value;
     if (!sql_run(node->children[1], run, value))
         return false;
-    return !value->size ||
-           sql_give_boolean(
-               value, holds(node->option, compare_operands(left, (struct operand){node->children[1], *value}, run)));
+    return !value->size || sql_give_boolean(value, sql_holds((enum comparison)node->option, node->children[0], left,
+                                                             node->children[1], *value, run));
 }
 
 struct node *sql_plain_comparison(struct compiler *compiler, enum comparison comparison, struct node *left,
@@ -151,8 +156,8 @@ static struct node *compare_with_literal(struct compiler *compiler, enum compari
         right = retyped(compiler, whole_bound(compiler, comparison, right), left->type, left);
     } else if (right->type->id == PHOENIX_BIGINT) {
         if (left->type->kind == KIND_INTEGER && left->type->width >= 4)
-            return sql_boolean(
-                compiler, holds((int)comparison, phoenix_load_integer(right->type, right->bytes.data) > 0 ? -1 : 1));
+            return sql_boolean(compiler,
+                               holds(comparison, phoenix_load_integer(right->type, right->bytes.data) > 0 ? -1 : 1));
         right = retyped(compiler, right, right->type, left);
     }
     if (is_equality && left->max_length != SQL_UNSET && left->max_length < right->max_length)

@@ -35,6 +35,10 @@ struct sql_dialect {
     bool servers_in_utc; /* before 5.1.3, YEAR and its like use the time zone of the region server */
 };
 
+/* PHOENIX_ROW_TIMESTAMP() asks for a DATE column of this name, which no real one can have. Its value is the timestamp
+ * of the row's empty cell. */
+#define SQL_ROW_TIMESTAMP "\"timestamp\""
+
 /* `find` gets names as they are stored, and a NULL `family` for an unqualified one. It returns false if there is no
  * such column. It is called only for columns that the text uses, and only during compilation. */
 struct sql_resolver {

@@ -23,6 +23,16 @@ static struct node *build_coalesce(struct compiler *compiler, struct node *const
     return node;
 }
 
+static struct node *build_row_timestamp(struct compiler *compiler, struct node *const *arguments, int variant) {
+    (void)arguments, (void)variant;
+    struct sql_column column;
+    const struct sql_resolver *resolver = compiler->resolver;
+    if (compiler->use != SQL_INDEX_KEY || !resolver->find(resolver->context, NULL, SQL_ROW_TIMESTAMP, &column))
+        sql_refuse(compiler, "PHOENIX_ROW_TIMESTAMP is supported only in the key of a global index on a mutable table "
+                             "with the consistent write path");
+    return sql_column(compiler, NULL, SQL_ROW_TIMESTAMP);
+}
+
 /* One letter for each argument: t text, i whole number, n number, d date or time, b binary, a array, s any scalar. */
 static const struct function {
     const char *name, *kinds;
@@ -35,6 +45,7 @@ static const struct function {
     {"ABS", "n", 1, sql_build_abs, 0, false, NULL},
     {"ARRAY_ELEM", "ai", 2, sql_build_array_element, 0, false, NULL},
     {"ARRAY_LENGTH", "a", 1, sql_build_array_length, 0, false, NULL},
+    {"ARRAY_TO_STRING", "att", 2, sql_build_array_to_string, 0, true, NULL},
     {"CEIL", "ssi", 1, sql_build_round, ROUND_CEILING, false, "1"},
     {"COALESCE", "ss", 2, build_coalesce, 0, true, NULL},
     {"DAYOFMONTH", "d", 1, sql_build_date_field, FIELD_DAY, false, NULL},
@@ -56,6 +67,7 @@ static const struct function {
     {"MINUTE", "d", 1, sql_build_date_field, FIELD_MINUTE, false, NULL},
     {"MONTH", "d", 1, sql_build_date_field, FIELD_MONTH, false, NULL},
     {"OCTET_LENGTH", "b", 1, sql_build_octet_length, 0, false, NULL},
+    {"PHOENIX_ROW_TIMESTAMP", "", 0, build_row_timestamp, 0, false, NULL},
     {"REGEXP_REPLACE", "ttt", 2, sql_build_regexp_replace, 0, true, NULL},
     {"REGEXP_SUBSTR", "tti", 2, sql_build_regexp_substr, 0, true, "1"},
     {"REVERSE", "t", 1, sql_build_reverse, 0, false, NULL},

@@ -24,6 +24,14 @@ struct node *sql_row(struct compiler *compiler, const struct nodes *items);
 struct node *sql_plain_comparison(struct compiler *compiler, enum comparison comparison, struct node *left,
                                   struct node *right);
 
+/* Compares what two nodes gave, neither of them NULL. */
+bool sql_holds(enum comparison comparison, const struct node *left, struct bytes left_value, const struct node *right,
+               struct bytes right_value, struct evaluation *run);
+
+/* arrays.c: `left = ANY(array)` and its like, or ALL. */
+struct node *sql_quantifier(struct compiler *compiler, enum comparison comparison, struct node *left,
+                            struct node *array, bool any);
+
 /* like.c */
 struct node *sql_like(struct compiler *compiler, struct node *text, struct node *pattern, bool any_case, bool negated);
 

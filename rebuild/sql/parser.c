@@ -152,7 +152,7 @@ static struct node *parse_term(struct parser *parser) {
         struct nodes items = parse_list(parser);
         return items.count == 1 ? items.items[0] : sql_row(parser->compiler, &items);
     }
-    static const char *const unsupported[] = {"ARRAY", "ANY", "ALL", "SELECT", "EXISTS"};
+    static const char *const unsupported[] = {"ARRAY", "SELECT", "EXISTS"};
     for (size_t i = 0; i < COUNT_OF(unsupported); i++)
         if (lexer_sees(&parser->lexer, unsupported[i]))
             lexer_unexpected(&parser->lexer);
@@ -237,6 +237,13 @@ static struct node *parse_membership(struct parser *parser, struct node *left) {
     return sql_in_list(parser->compiler, left, &list, negated);
 }
 
+static struct node *parse_comparand(struct parser *parser, enum comparison comparison, struct node *left) {
+    bool any = lexer_sees(&parser->lexer, "ANY");
+    if (accept_token(parser, "ANY") || accept_token(parser, "ALL"))
+        return sql_quantifier(parser->compiler, comparison, left, parse_element(parser), any);
+    return sql_comparison(parser->compiler, comparison, left, parse_sum(parser));
+}
+
 static struct node *parse_predicate(struct parser *parser) {
     static const struct {
         const char *symbol;
@@ -246,7 +253,7 @@ static struct node *parse_predicate(struct parser *parser) {
     struct node *left = parse_sum(parser);
     for (size_t i = 0; i < COUNT_OF(comparisons); i++)
         if (accept_token(parser, comparisons[i].symbol))
-            return sql_comparison(parser->compiler, comparisons[i].comparison, left, parse_sum(parser));
+            return parse_comparand(parser, comparisons[i].comparison, left);
     if (!accept_token(parser, "IS"))
         return parse_membership(parser, left);
     bool negated = accept_token(parser, "NOT");

@@ -18,7 +18,7 @@ static void print_decimal(struct buffer *text, const struct phoenix_decimal *dec
                       decimal->count > 1 ? "." : "", decimal->count - 1, decimal->digits + 1, exponent);
 }
 
-static bool print_as_java(const struct node *node, struct evaluation *run, struct bytes *value) {
+bool sql_print_as_java(const struct node *node, struct evaluation *run, struct bytes *value) {
     struct buffer *text = sql_start_text(run);
     struct phoenix_decimal decimal;
     if (node->type->kind == KIND_INTEGER) {
@@ -45,7 +45,7 @@ static bool evaluate_concatenation(const struct node *node, struct evaluation *r
             continue;
         if (child->type->kind == KIND_TEXT)
             parts[i] = sql_ascending(child, run, *value);
-        else if (print_as_java(child, run, value))
+        else if (sql_print_as_java(child, run, value))
             parts[i] = *value;
         size += parts[i].size;
     }
@@ -57,12 +57,14 @@ static bool evaluate_concatenation(const struct node *node, struct evaluation *r
     return true;
 }
 
+void sql_require_printable(struct compiler *compiler, const struct phoenix_type *type) {
+    if (type != &sql_untyped && type->kind != KIND_TEXT && type->kind != KIND_BOOLEAN && !sql_is_number(type))
+        sql_refuse(compiler, "Java prints a %s in a way that depends on the server", type->name);
+}
+
 struct node *sql_concatenation(struct compiler *compiler, struct node *const *parts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const struct phoenix_type *type = parts[i]->type;
-        if (type != &sql_untyped && type->kind != KIND_TEXT && type->kind != KIND_BOOLEAN && !sql_is_number(type))
-            sql_refuse(compiler, "|| prints a %s in a way that depends on the server", type->name);
-    }
+    for (size_t i = 0; i < count; i++)
+        sql_require_printable(compiler, parts[i]->type);
     return sql_fold(compiler, sql_node(compiler, evaluate_concatenation, TYPE(VARCHAR), parts, count));
 }
 
@@ -187,7 +189,9 @@ static bool apply_lpad(const struct node *node, struct evaluation *run, struct b
     int32_t wanted = sql_int_of(node->children[0], run, *value);
     if (wanted < 0 || !sql_run(text, run, value))
         return false;
-    struct span kept = measure(text, run, *value, (size_t)wanted);
+    struct span kept = measure(text, run, *value, SIZE_MAX);
+    if (kept.characters > (size_t)wanted)
+        kept = measure(text, run, *value, (size_t)wanted);
     value->size = kept.size;
     return kept.characters == (size_t)wanted || add_padding(node, run, value, (size_t)wanted - kept.characters);
 }

@@ -184,6 +184,8 @@ class Table:
         usable = [c for c in target.columns if c.type != "CHAR(1)" and (scenario.modern or c.type != "CHAR(6)")]
         terms = self.indexed_terms(target, Grammar(random, usable, TAME, MAINTAINED if scenario.modern else {}))
         consistent = scenario.consistent and self.shape != "local"
+        if consistent and not self.immutable and self.chance(0.08):
+            terms.insert(0, "PHOENIX_ROW_TIMESTAMP()")
         uncovered = consistent and not target.owned and self.chance(0.15)  # Phoenix cannot build a tenant's
         kind = "LOCAL " if self.shape == "local" else "UNCOVERED " * uncovered
         statement = f"CREATE {kind}INDEX {name} ON S.{target.name} ({', '.join(terms)})"

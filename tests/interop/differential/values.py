@@ -80,6 +80,8 @@ def literal(random: Random, type_name: str) -> str:
     if kind == "array":
         element = type_name.removesuffix(" ARRAY")
         items = [literal(random, element) for _ in range(random.randint(1, 3))]
+        if element == "VARCHAR" and random.random() < 0.3:
+            items.insert(random.randint(1, len(items)), "NULL")
         return "ARRAY[" + ",".join(items) + "]"
     if kind == "whole":
         limit = 2 ** WHOLE_BITS[type_name]
