@@ -52,6 +52,7 @@ static bool add_expression(struct key_plan *plan, const struct column *declared)
         return fail(plan->error, STATUS_REFUSED, "its column %s is not in its table", declared->name);
     if (!bind_sql(plan->context, plan->index, declared->definition, SQL_INDEX_KEY, &part.sql, plan->error))
         return false;
+    plan->index->shape.has_computed_key = true;
     struct sql_type result = sql_result_type(part.sql.expression);
     struct phoenix_field from = {phoenix_type_of(result.id), (uint32_t)MAX(result.max_length, 0), result.descending};
     if (!from.type)

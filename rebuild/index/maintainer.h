@@ -21,6 +21,7 @@ struct index_shape {
     struct bytes empty_family, empty_qualifier;
     bool has_status;          /* the empty cell says verified or not, and readers ignore cells older than it */
     bool may_stay_unverified; /* live writes leave it so: an uncovered index */
+    bool has_computed_key;    /* different values may give one key, as under UPPER */
     /* The data table's marker cell, if rows there expire whole by its age (5.2 and later); otherwise empty. */
     struct bytes expiry_family, expiry_qualifier;
 };

@@ -4,6 +4,10 @@
 #include "rebuild/run/pieces.h"
 #include "rebuild/run/posts.h"
 
+#define NEEDS_INDEX_FILES                                                                                              \
+    "the window has writes whose effect on the index only its own files can show, such as backdated ones; add its "    \
+    "folder to the sources"
+
 struct emitting {
     struct pass *pass;
     size_t lane;
@@ -17,7 +21,7 @@ struct emitting {
 struct emitter {
     struct judge judge;
     const struct table_piece *piece;
-    struct merge *records;
+    struct merge *records, *swept;
     struct wanted wanted;
     struct table_cursor *stored;
     struct piece_output *output;
@@ -58,25 +62,50 @@ static bool judge_and_write(struct emitter *emitter, uint32_t member, struct wan
            write_row(emitter, member, &judge->patch, error);
 }
 
-static bool reconcile_rows(struct emitter *emitter, struct error *error) {
-    const struct judge *judge = &emitter->judge;
-    const struct target *target = judge->target;
+static bool needs_index(const struct wanted *wanted) {
+    return wanted->kinds & (WANTED_DOUBTFUL | WANTED_PRESENT | WANTED_UNHIDDEN);
+}
+
+/* Takes the wanted row at hand, and the index's row with that key or NULL. */
+static bool meet_wanted(struct emitter *emitter, const struct row *stored, struct error *error) {
+    struct wanted *wanted = &emitter->wanted;
+    if (wanted->kinds & (WANTED_PRESENT | WANTED_UNHIDDEN))
+        judge_probe(&emitter->judge, wanted, stored);
+    if (emitter->judge.pass->method == METHOD_RECONCILE || (wanted->kinds & WANTED_DOUBTFUL))
+        return judge_and_write(emitter, wanted->member, wanted->kinds & WANTED_ROW ? wanted : NULL, stored, error);
+    return write_row(emitter, wanted->member, &wanted->row, error);
+}
+
+/* Takes an index row that nothing wants, which `replay` minds only if it names a swept data row. */
+static bool meet_unwanted(struct emitter *emitter, const struct row *stored, struct error *error) {
+    struct judge *judge = &emitter->judge;
+    const struct maintainer *maintainer = judge->pass->maintainer;
+    uint32_t owner = 0;
+    if (!maintainer_owner(maintainer, judge->target->name, stored->key, judge->region, &owner))
+        return true;
+    if (emitter->swept) {
+        if (!maintainer_data_key(maintainer, owner, stored->key, judge->region, &judge->data_key))
+            return true;
+        if (!merge_seek(emitter->swept, buffer_bytes(&judge->data_key), error))
+            return false;
+        if (!merge_peek(emitter->swept) || !bytes_equal(*merge_peek(emitter->swept), buffer_bytes(&judge->data_key)))
+            return true;
+    }
+    return judge_and_write(emitter, owner, NULL, stored, error);
+}
+
+static bool walk_both(struct emitter *emitter, struct error *error) {
+    const struct target *target = emitter->judge.target;
     if (!table_cursor_open(target->table, emitter->piece, target->families, &emitter->stored, error))
         return false;
     struct row *stored = NULL;
     enum step step = table_cursor_next(emitter->stored, &stored, error);
     for (const struct bytes *key; step != STEP_FAILED && ((key = next_wanted_key(emitter)) || step == STEP_ITEM);) {
         int order = !key ? 1 : step == STEP_END ? -1 : bytes_compare(*key, stored->key);
-        uint32_t owner = 0;
         emitter->judge.patch.cells.count = 0;
-        if (order <= 0) {
-            if (!read_wanted(emitter, error) ||
-                !judge_and_write(emitter, emitter->wanted.member, &emitter->wanted, order ? NULL : stored, error))
-                return false;
-        } else if (maintainer_owner(judge->pass->maintainer, target->name, stored->key, judge->region, &owner) &&
-                   !judge_and_write(emitter, owner, NULL, stored, error)) {
+        if (order > 0 ? !meet_unwanted(emitter, stored, error)
+                      : !read_wanted(emitter, error) || !meet_wanted(emitter, order ? NULL : stored, error))
             return false;
-        }
         count_row(emitter, order >= 0 ? stored : NULL, &emitter->judge.patch);
         if (order >= 0)
             step = table_cursor_next(emitter->stored, &stored, error);
@@ -86,35 +115,25 @@ static bool reconcile_rows(struct emitter *emitter, struct error *error) {
 
 static bool consult_index(struct emitter *emitter, struct error *error) {
     struct judge *judge = &emitter->judge;
-    struct wanted *wanted = &emitter->wanted;
     if (!target_is_readable(judge->target)) {
-        judge->worker->tallies[wanted->member].doubt =
-            "a row was backdated, or written twice in a millisecond, so only the index's own files can show whether a "
-            "marker would hide its entry; add them to the sources";
+        judge->worker->tallies[emitter->wanted.member].doubt = NEEDS_INDEX_FILES;
         return true;
     }
     if (!emitter->stored)
         emitter->stored =
             table_cursor_for_region(judge->target->table, emitter->piece->region, judge->target->families);
     struct row *stored = NULL;
-    enum step step = table_cursor_find(emitter->stored, wanted->row.key, &stored, error);
-    if (step == STEP_FAILED)
-        return false;
-    stored = step == STEP_ITEM ? stored : NULL;
-    if (wanted->kinds & (WANTED_PRESENT | WANTED_UNHIDDEN))
-        judge_probe(judge, wanted, stored);
-    if (wanted->kinds & WANTED_DOUBTFUL)
-        return judge_and_write(emitter, wanted->member, wanted->kinds & WANTED_ROW ? wanted : NULL, stored, error);
-    return write_row(emitter, wanted->member, &wanted->row, error);
+    enum step step = table_cursor_find(emitter->stored, emitter->wanted.row.key, &stored, error);
+    return step != STEP_FAILED && meet_wanted(emitter, step == STEP_ITEM ? stored : NULL, error);
 }
 
-static bool write_wanted_rows(struct emitter *emitter, struct error *error) {
+static bool walk_wanted(struct emitter *emitter, struct error *error) {
     const struct wanted *wanted = &emitter->wanted;
     bool ok = true;
     while (ok && next_wanted_key(emitter)) {
-        ok = read_wanted(emitter, error) && (wanted->kinds & (WANTED_DOUBTFUL | WANTED_PRESENT | WANTED_UNHIDDEN)
-                                                 ? consult_index(emitter, error)
-                                                 : write_row(emitter, wanted->member, &wanted->row, error));
+        ok = read_wanted(emitter, error) &&
+             (needs_index(wanted) ? consult_index(emitter, error)
+                                  : write_row(emitter, wanted->member, &wanted->row, error));
         count_row(emitter, NULL, &emitter->wanted.row);
     }
     return ok;
@@ -134,14 +153,17 @@ static bool emit_piece(void *context, size_t task, unsigned worker, struct error
     };
     if (target->table && table_region_count(target->table))
         emitter.judge.region = table_region(target->table, emitter.piece->region)->range;
+    if (sorter_size(pass->wanted, pass_swept_lane(pass)) && target_is_readable(target))
+        emitter.swept = sorter_read(pass->wanted, pass_swept_lane(pass));
     bool ok = merge_seek(emitter.records, emitter.piece->range.from, error) &&
-              (pass->method == METHOD_RECONCILE ? reconcile_rows : write_wanted_rows)(&emitter, error) &&
+              (pass->method == METHOD_RECONCILE || emitter.swept ? walk_both : walk_wanted)(&emitter, error) &&
               (!emitter.output || piece_output_finish(emitter.output, &emitting->files[task], error));
     piece_output_free(emitter.output);
     table_cursor_close(emitter.stored);
     wanted_free(&emitter.wanted);
     vector_free(&emitter.loaded.cells);
     merge_free(emitter.records);
+    merge_free(emitter.swept);
     judge_free(&emitter.judge);
     progress_add(pass->resources, emitter.piece->size);
     return ok;
@@ -151,6 +173,12 @@ bool pass_emit(struct pass *pass, size_t lane, struct error *error) {
     const struct target *target = &pass->targets.items[lane];
     if (pass->method != METHOD_FULL && target_is_readable(target) && !table_load_edits(target->table, error))
         return false;
+    for (size_t i = 0;
+         !target_is_readable(target) && sorter_size(pass->wanted, pass_swept_lane(pass)) && i < pass->members.count;
+         i++) {
+        if (pass->members.items[i].lane == lane)
+            pass->workers[0].tallies[i].doubt = NEEDS_INDEX_FILES;
+    }
     struct emitting emitting = {.pass = pass, .lane = lane};
     emitting.output = pass->folder ? table_output_new(pass->folder, target->name, target->table) : NULL;
     output_pieces(pass, lane, &emitting.pieces);

@@ -76,6 +76,14 @@ struct pass {
 /* Both fill the sorter: with what every data row implies, or with what each row's history in the window calls for. */
 bool pass_derive(struct pass *pass, struct error *error);
 bool pass_replay(struct pass *pass, struct error *error);
+
+/* Phoenix's legacy builder can read deleted values when a row of several families is written again, and so leave index
+ * rows that no state of the row explains. The keys of such data rows fill one more lane, and the index is searched for
+ * rows that name them. */
+static inline size_t pass_swept_lane(const struct pass *pass) {
+    return pass->targets.count;
+}
+
 /* Turns one lane into findings and files. */
 bool pass_emit(struct pass *pass, size_t lane, struct error *error);
 

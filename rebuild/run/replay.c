@@ -10,6 +10,7 @@ struct replaying {
     table_pieces pieces;
     bool has_immutable;
     int64_t since;
+    int64_t legacy_until; /* the latest that any member gives below */
 };
 
 /* What the past adds to one of the present index rows. */
@@ -22,8 +23,8 @@ struct present_row {
 /* One thread's state. */
 struct replayer {
     struct wanted_sink sink;
-    bool has_immutable;
-    int64_t since;
+    const struct replaying *replaying;
+    bool swept; /* the row at hand */
     struct key_range region;
     struct maintainer_worker *for_present, *for_past;
     struct row present_state, past_state;
@@ -33,9 +34,36 @@ struct replayer {
     struct arena arena;
 };
 
+/* Up to when Phoenix's legacy builder, with its faults, may have maintained the index. */
+static int64_t legacy_until(const struct member *member) {
+    if (member->shape->has_status)
+        return INT64_MIN;
+    return member->job->maintained ? INT64_MAX : member->job->index->state_time;
+}
+
+static bool may_have_revived_values(const struct row *row, int64_t until) {
+    if (until == INT64_MIN || bytes_equal(row->cells.items[0].family, vector_last(&row->cells)->family))
+        return false;
+    int64_t deleted = INT64_MAX;
+    vector_each (cell, &row->cells)
+        deleted = cell->type == CELL_DELETE_FAMILY ? MIN(deleted, cell->timestamp) : deleted;
+    vector_each (cell, &row->cells) {
+        if ((cell->origin & ORIGIN_IN_WINDOW) && cell->timestamp > deleted && cell->timestamp <= until)
+            return true;
+    }
+    return false;
+}
+
+static bool add_swept_row(struct wanted_sink sink, struct bytes key, struct error *error) {
+    uint8_t *end = sorter_begin(sink.pass->wanted, sink.worker, pass_swept_lane(sink.pass), key, 0, error);
+    if (end)
+        sorter_end(sink.pass->wanted, sink.worker, end);
+    return end != NULL;
+}
+
 /* A write backdated to before the window may lose to index cells whose cause has been compacted away. */
 static unsigned doubt_of(const struct replayer *replayer, int64_t timestamp) {
-    return timestamp < replayer->since ? WANTED_DOUBTFUL : 0;
+    return replayer->swept || timestamp < replayer->replaying->since ? WANTED_DOUBTFUL : 0;
 }
 
 static bool same_column(const struct index_cell *a, const struct index_cell *b) {
@@ -88,7 +116,12 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
         for (size_t i = 0; i < past->rows.count; i++) {
             size_t position = find_present(replayer, &past->rows.items[i], MIN(i, replayer->present->rows.count));
             if (position != SIZE_MAX) {
-                replayer->notes.items[position].left = false;
+                const struct member *member = &replayer->sink.pass->members.items[past->rows.items[i].index];
+                struct present_row *notes = &replayer->notes.items[position];
+                notes->left = false;
+                /* The legacy builder deletes a key whose source changed, even if the key did not. */
+                if (member->shape->has_computed_key && ended <= legacy_until(member))
+                    notes->hidden_to = MAX(notes->hidden_to, ended);
                 note_lost_columns(replayer, &past->rows.items[i], position);
             } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i],
                                    ended, NULL, 0, error)) {
@@ -114,7 +147,7 @@ static bool retire_by_arrival(struct replayer *replayer, const struct row *row, 
         if (timeline->past.cells.count && !retire_state(replayer, &timeline->past, timeline->past_newest, ended, error))
             return false;
         /* The client of an immutable table builds index rows from each write alone. */
-        if (replayer->has_immutable && timeline->past.cells.count &&
+        if (replayer->replaying->has_immutable && timeline->past.cells.count &&
             !retire_state(replayer, &timeline->step, INT64_MIN, newest, error))
             return false;
     }
@@ -163,6 +196,10 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
     pass->workers[replayer->sink.worker].data_rows++;
     find_present_rows(replayer, row);
 
+    replayer->swept = may_have_revived_values(row, replayer->replaying->legacy_until);
+    if (replayer->swept && !add_swept_row(replayer->sink, row->key, error))
+        return false;
+
     bool backdated = false;
     /* The last state is the present one, unless cells have since expired or been compacted away. */
     if (!retire_by_arrival(replayer, row, newest, &backdated, error) ||
@@ -203,8 +240,7 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
         return false;
     struct replayer replayer = {
         .sink = sink,
-        .has_immutable = replaying->has_immutable,
-        .since = replaying->since,
+        .replaying = replaying,
         .region = table_region(pass->data, piece->region)->range,
         .for_present = maintainer_worker_new(pass->maintainer),
         .for_past = maintainer_worker_new(pass->maintainer),
@@ -220,12 +256,13 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
 }
 
 bool pass_replay(struct pass *pass, struct error *error) {
-    struct replaying replaying = {.pass = pass};
+    struct replaying replaying = {.pass = pass, .legacy_until = INT64_MIN};
     int64_t until = cluster_until(pass->cluster);
     struct time_window window = {INT64_MAX, until ? until : INT64_MAX};
     vector_each (member, &pass->members) {
         window.since = MIN(window.since, member->job->window_start);
         replaying.has_immutable |= member->job->index->immutable;
+        replaying.legacy_until = MAX(replaying.legacy_until, legacy_until(member));
     }
     replaying.since = window.since;
     struct history_facts facts;

@@ -44,9 +44,9 @@ static bool add_members(struct pass *pass, const struct table_job *table, struct
     }
     for (size_t i = 0; i < pass->members.count; i++)
         pass->members.items[i].shape = maintainer_shape(pass->maintainer, (uint32_t)i);
-    return pass->targets.count <= SORTER_MAX_LANES ||
+    return pass->targets.count < SORTER_MAX_LANES ||
            fail(error, STATUS_REFUSED, "%s has %zu index tables to write; take up to %d at a time with --index",
-                table->name, pass->targets.count, SORTER_MAX_LANES);
+                table->name, pass->targets.count, SORTER_MAX_LANES - 1);
 }
 
 static bool pass_open(struct pass *pass, const struct table_run *run, enum method method, struct error *error) {
@@ -67,7 +67,7 @@ static bool pass_open(struct pass *pass, const struct table_run *run, enum metho
         return false;
     const struct index_shape *shape = pass->members.items[0].shape;
     pass->expiry = expiry_of(table_descriptor(data), shape->expiry_family, shape->expiry_qualifier);
-    pass->wanted = sorter_new(pass->targets.count, pass->resources->memory / 2, pass->resources);
+    pass->wanted = sorter_new(pass_swept_lane(pass) + 1, pass->resources->memory / 2, pass->resources);
     pass->workers = memory_zeroed(pass->resources->threads, sizeof *pass->workers);
     for (unsigned i = 0; i < pass->resources->threads; i++)
         pass->workers[i].tallies = memory_zeroed(pass->members.count, sizeof(struct tally));

@@ -169,3 +169,11 @@ bool log_precedes(const struct region_log *log, uint64_t sequence, int64_t time)
     }
     return false;
 }
+
+bool log_has_edits_between(const struct region_log *log, uint64_t after, uint64_t before) {
+    vector_each (span, &log->spans) {
+        if (span->span.last_edit_sequence > after && span->span.first_sequence < before)
+            return true;
+    }
+    return false;
+}

@@ -41,3 +41,5 @@ const struct wal_marker *log_first_opening(const struct region_log *log);
 const struct log_span *log_last_span(const struct region_log *log);
 /* Whether the log shows that this id had been used before that time. */
 bool log_precedes(const struct region_log *log, uint64_t sequence, int64_t time);
+/* Whether it may have edits with ids between these two. */
+bool log_has_edits_between(const struct region_log *log, uint64_t after, uint64_t before);

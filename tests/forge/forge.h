@@ -31,6 +31,8 @@ struct forged_region {
 
 /* Writes its .regioninfo. */
 struct forged_region forge_region(const char *root, const char *table, struct key_range range, int64_t id);
+/* Appends the value of its info:regioninfo cell in hbase:meta, or with `delimited` the content of its .regioninfo. */
+void forge_region_info(const struct forged_region *region, bool delimited, struct buffer *to);
 /* Replaces its .seqid file. */
 void forge_recorded_sequence(const struct forged_region *region, uint64_t sequence);
 void forge_reference(const char *path, struct bytes split_row, bool top);

@@ -46,6 +46,17 @@ void forge_descriptor(const char *root, const char *table, const char *const *fa
     write_file(memory_printf("%s/data/default/%s/.tabledesc/.tableinfo.0000000001", root, table), &file);
 }
 
+void forge_region_info(const struct forged_region *region, bool delimited, struct buffer *to) {
+    struct buffer info = {0};
+    put_number(&info, 1, (uint64_t)region->id);
+    put_pair(&info, 2, "default", region->table);
+    put_bytes(&info, 3, region->range.from);
+    put_bytes(&info, 4, region->range.to);
+    buffer_add(to, BYTES("PBUF"));
+    (delimited ? put_delimited : buffer_add)(to, buffer_bytes(&info));
+    buffer_free(&info);
+}
+
 struct forged_region forge_region(const char *root, const char *table, struct key_range range, int64_t id) {
     struct forged_region region = {.table = table, .id = id, .range = range};
     struct buffer text = {0};
@@ -60,14 +71,8 @@ struct forged_region forge_region(const char *root, const char *table, struct ke
     base16_encode_update(region.name, sizeof digest, digest);
     (void)snprintf(region.folder, sizeof region.folder, "%s/data/default/%s/%s", root, table, region.name);
 
-    struct buffer info = {0};
-    put_number(&info, 1, (uint64_t)id);
-    put_pair(&info, 2, "default", table);
-    put_bytes(&info, 3, range.from);
-    put_bytes(&info, 4, range.to);
-    buffer_set(&text, BYTES("PBUF"));
-    put_delimited(&text, buffer_bytes(&info));
-    buffer_free(&info);
+    text.size = 0;
+    forge_region_info(&region, true, &text);
     write_file(memory_printf("%s/.regioninfo", region.folder), &text);
     return region;
 }

@@ -51,14 +51,6 @@ static bool has_flushed_own_writes(const struct region *region) {
     return false;
 }
 
-static bool has_edits_between(const struct region_log *log, uint64_t after, uint64_t before) {
-    vector_each (span, &log->spans) {
-        if (span->span.last_edit_sequence > after && span->span.first_sequence < before)
-            return true;
-    }
-    return false;
-}
-
 /* Everything up to the id in a region's .seqid file was flushed when that was written. Our copy of its files may be
  * older, so the id is trusted only if it is not far beyond theirs; a daughter's starts anywhere. */
 static bool check_recorded_sequence(const struct region *region, struct log_claim *claim, int64_t now,
@@ -71,7 +63,7 @@ static bool check_recorded_sequence(const struct region *region, struct log_clai
         const struct wal_marker *opening = log_first_opening(&region->log);
         if (opening)
             claim->after = MAX(claim->after, MIN(recorded, opening->sequence));
-        else if (!has_edits_between(&region->log, claim->after, recorded))
+        else if (!log_has_edits_between(&region->log, claim->after, recorded))
             claim->after = recorded;
         return true;
     }
@@ -126,6 +118,9 @@ static bool find_end(struct table *table, const struct region *region, int64_t *
     if (!coverage_find_host(table, &region->info, &region->log, &host, error))
         return false;
     *end = end_of_wals(table->cluster->survey, host);
+    /* Once a dead server's WALs are split and gone, recovered edits are all that was unflushed. */
+    if (!*end && region->log.spans.count && vector_last(&region->log.spans)->recovered)
+        *end = vector_last(&region->log.spans)->span.last_time;
     return *end || table->cluster->options->until ||
            fail(error, STATUS_REFUSED,
                 "%s: region %s may have unflushed edits, and the sources have no WAL of %s%s; add the WALs folder, use "
@@ -234,11 +229,26 @@ static bool skips_wal(const struct table_descriptor *descriptor) {
     return durability && !strcmp(durability, "SKIP_WAL");
 }
 
+static bool has_edits_after(const struct table *table, int64_t time) {
+    vector_each (region, &table->cluster->survey->regions) {
+        for (size_t i = 0; !strcmp((*region)->table, table->name) && i < (*region)->spans.count; i++) {
+            if ((*region)->spans.items[i].edits && (*region)->spans.items[i].last_time > time)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool table_prove_complete(struct table *table, struct error *error) {
     table->unlogged = table->unlogged || skips_wal(stored_descriptor(table));
     bool whole_snapshot = table->stored && table->stored->snapshot && table->stored->snapshot_flushed;
     bool ok = prove_with_wals(table, error);
-    if (whole_snapshot && (ok || error->status == STATUS_REFUSED)) {
+    bool stranded = whole_snapshot && !ok && error->status == STATUS_REFUSED && !table->cluster->options->until &&
+                    has_edits_after(table, table->stored->snapshot_time);
+    if (stranded) {
+        error_set(error, STATUS_REFUSED, "%s. To use the snapshot %s alone, leave out the WALs or give --until",
+                  error->message, table->stored->snapshot);
+    } else if (whole_snapshot && (ok || error->status == STATUS_REFUSED)) {
         /* A snapshot needs no WALs; those that continue it only bring it further. */
         table->files_alone = !ok;
         table->complete_until = MAX(ok ? table->complete_until : 0, table->stored->snapshot_time);

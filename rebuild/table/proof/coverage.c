@@ -112,13 +112,19 @@ static bool check_small_hole(struct coverage *coverage, struct log_claim claim, 
     return true;
 }
 
-/* An opening uses ids of its own. A region has written nothing before its first, and nothing after a closing. */
-static bool is_outside_life(struct log_claim claim, const struct log_hole *hole) {
+/* A region writes nothing after a closing. An opening, a flush and a bulk load each take an id before their marker's.
+ */
+static bool is_explained(struct log_claim claim, const struct log_hole *hole) {
     const struct wal_marker *event = log_last_event(claim.log);
-    const struct wal_marker *opening = log_first_opening(claim.log);
     if (!hole->after)
         return event && event->kind == MARKER_CLOSE && event->sequence >= hole->last_seen;
-    return opening && opening->sequence == hole->next_seen && hole->next_seen - hole->last_seen <= FIRST_OPENING;
+    vector_each (marker, &claim.log->markers) {
+        if (marker->sequence == hole->next_seen)
+            return marker->kind == MARKER_OPEN
+                       ? hole->next_seen - hole->last_seen <= FIRST_OPENING
+                       : marker->named_sequence == hole->last_seen + 1 && hole->next_seen == hole->last_seen + 2;
+    }
+    return false;
 }
 
 static uint64_t harmless_ids(const struct coverage *coverage, struct log_claim claim, const struct log_hole *hole) {
@@ -135,9 +141,11 @@ bool coverage_check(struct coverage *coverage, struct log_claim claim, struct er
     bool ok = true;
     for (size_t i = 0; ok && i < holes.count; i++) {
         const struct log_hole *hole = &holes.items[i];
+        if (is_explained(claim, hole))
+            continue;
         if (hole->after && hole->next_seen - hole->last_seen - 1 > harmless_ids(coverage, claim, hole))
             ok = refuse_hole(coverage, claim, hole, error);
-        else if (!is_outside_life(claim, hole))
+        else
             ok = check_small_hole(coverage, claim, hole, error);
     }
     vector_free(&holes);
@@ -213,6 +221,9 @@ static bool check_generation(const struct lineage *lineage, struct log_claim cla
         if (opening->write_time < claim.region->id + LONGEST_BIRTH_MS)
             claim.after = MIN(inherited + FIRST_OPENING, opening->sequence - 1);
         claim.time = opening->write_time;
+    } else if (!opening && !lineage->coverage->table->stored) {
+        ok = fail(error, STATUS_REFUSED, "%s: the WALs do not show region %s opening for the first time; %s",
+                  lineage->coverage->table->name, claim.region->name, lineage->coverage->remedy);
     } else if (inherits && claim.after == 0 && opening->files.count) {
         ok = fail(error, STATUS_REFUSED, "%s: region %s already had files when the WALs first show it, at %s; %s",
                   lineage->coverage->table->name, claim.region->name, show_time(opening->write_time).text,

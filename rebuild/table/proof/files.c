@@ -1,6 +1,7 @@
 #include "rebuild/table/proof/files.h"
 
 #include "formats/base/clock.h"
+#include "rebuild/table/log.h"
 #include "rebuild/table/stores.h"
 
 /* A file that some marker names. */
@@ -74,6 +75,26 @@ static void hold_what_is_there(const struct inventory *inventory) {
     }
 }
 
+/* Recovery from a crash flushes without a marker, so its file first shows in the opening that follows. If our copy is
+ * from before, the dead server's WAL has those edits. */
+static void hold_recovery_flushes(const struct inventory *inventory) {
+    const struct region_log *log = &inventory->region->log;
+    vector_each (marker, &log->markers) {
+        bool follows_closing = marker > log->markers.items && marker[-1].kind == MARKER_CLOSE;
+        if (marker->kind != MARKER_OPEN || follows_closing ||
+            !log_has_edits_between(log, inventory->store->flushed, marker->sequence))
+            continue;
+        struct named_file *absent = NULL;
+        size_t count = 0;
+        vector_each (file, &inventory->files) {
+            if (file->first == marker && !file->held && !count++)
+                absent = file;
+        }
+        if (count == 1)
+            absent->held = true;
+    }
+}
+
 /* A compaction's inputs and outputs hold the same cells, so either side stands for the other. */
 static void hold_other_side(const struct inventory *inventory, const struct wal_marker *marker, bool from_inputs) {
     if (marker->kind != MARKER_COMPACTION)
@@ -91,6 +112,7 @@ static void hold_other_side(const struct inventory *inventory, const struct wal_
 static bool check_store(struct inventory *inventory, struct error *error) {
     list_named_files(inventory);
     hold_what_is_there(inventory);
+    hold_recovery_flushes(inventory);
     const struct region *region = inventory->region;
     for (size_t i = region->log.markers.count; i--;)
         hold_other_side(inventory, &region->log.markers.items[i], false);

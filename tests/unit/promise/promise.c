@@ -17,6 +17,7 @@ struct trial {
     struct shop shop;
     uint64_t seed;
     const char *folder, *copy;
+    int64_t resumption; /* when maintenance resumed, or 0 */
 };
 
 static void pass_time(struct shop *shop, size_t steps, bool writes) {
@@ -119,11 +120,13 @@ static bool check_method(const struct trial *trial, enum method method, bool may
     cell_list loaded = {0};
     struct repair result = repair(trial, method, "--overlap=1ms", &loaded);
     cr_assert(may_refuse || !result.refused, "%s: %s", what, result.complaint);
-    if (!result.refused)
+    /* With an earlier horizon, load.sh would ask for a follow-up run before activating the index. */
+    bool done = !result.refused && result.horizon > trial->resumption;
+    if (done)
         assert_same_index(method == BY_FULL ? index_text(&loaded, false) : shop_index_with(&trial->shop, &loaded),
                           shop_wanted_index(&trial->shop), what);
     vector_free(&loaded);
-    return !result.refused;
+    return done;
 }
 
 static uint64_t setting(const char *name, uint64_t usual) {
@@ -247,6 +250,7 @@ Test(promise, after_losing_a_segment_no_run_errs) {
 static size_t copied_while_running(struct trial *trial) {
     struct shop *shop = &trial->shop;
     shop_set_state(shop, 'b');
+    trial->resumption = shop->sim.now;
     pass_time(shop, 20, true);
     wait_out_writes_in_flight(shop);
     copy_in_any_order(trial, 0);

@@ -29,6 +29,7 @@ void sim_start(struct sim *sim, const char *root, uint64_t seed) {
     *sim = (struct sim){.root = root, .random = {seed}, .now = 1700000000000};
     for (size_t i = 0; i < SERVER_COUNT; i++)
         start_server(sim, i);
+    sim->meta = forge_wal_open(text_of("%s/WALs/meta,1,1/meta%%2C1%%2C1.meta.%" PRId64 ".meta", root, sim->now));
     write_file(text_of("%s/hbase.version", root), BYTES("PBUF\2\n\0018"));
 }
 
@@ -40,6 +41,7 @@ static void drop_files(struct sim_store *store, size_t from) {
 }
 
 void sim_stop(struct sim *sim) {
+    forge_wal_close(sim->meta, false);
     for (size_t i = 0; i < SERVER_COUNT; i++)
         forge_wal_close(sim->servers[i].wal, false);
     vector_each (region, &sim->regions) {
@@ -79,10 +81,32 @@ static void log_event(struct sim *sim, struct sim_region *region, enum marker_ki
     log_marker(sim, region, kind, ++region->sequence, files);
 }
 
+static void record_in_meta(struct sim *sim, const struct sim_region *region) {
+    static const struct forged_region meta = {.name = "1588230740", .table = "hbase:meta"};
+    const char *server = sim->servers[region->server].name;
+    uint8_t start_code[sizeof(uint64_t)];
+    store_be64(start_code, strtoull(strrchr(server, ',') + 1, NULL, 10));
+    struct buffer info = {0};
+    forge_region_info(&region->forged, false, &info);
+    const struct bytes columns[][2] = {
+        {BYTES("regioninfo"), buffer_bytes(&info)},
+        {BYTES("server"), bytes_of(text_of("host%zu:16020", region->server))},
+        {BYTES("serverstartcode"), {start_code, sizeof start_code}},
+    };
+    struct wal_cell cells[COUNT_OF(columns)];
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        cells[i] =
+            (struct wal_cell){bytes_of(region->forged.name),
+                              {BYTES("info"), columns[i][0], columns[i][1], .timestamp = sim->now, .type = CELL_PUT}};
+    forge_wal_entry(sim->meta, &meta, ++sim->meta_sequence, sim->now, cells, COUNT_OF(cells));
+    buffer_free(&info);
+}
+
 static void open_region(struct sim *sim, struct sim_region *region) {
     region->server = random_below(&sim->random, SERVER_COUNT);
     region->live = true;
     log_event(sim, region, MARKER_OPEN);
+    record_in_meta(sim, region);
 }
 
 static void close_region(struct sim *sim, struct sim_region *region) {
@@ -394,6 +418,7 @@ void sim_tidy(struct sim *sim) {
 }
 
 void sim_sync(struct sim *sim) {
+    forge_wal_flush(sim->meta);
     for (size_t i = 0; i < SERVER_COUNT; i++)
         forge_wal_flush(sim->servers[i].wal);
 }

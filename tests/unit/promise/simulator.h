@@ -54,6 +54,8 @@ struct sim {
     struct random random;
     int64_t now;
     struct sim_server servers[SERVER_COUNT];
+    struct forged_wal *meta; /* on a server of its own, which never fails */
+    uint64_t meta_sequence;
     VECTOR(struct sim_region *) regions; /* of all tables, past and present */
     VECTOR(struct sim_segment *) segments;
     VECTOR(const char *) lingering; /* the paths of compactions' inputs */
