@@ -328,3 +328,46 @@ Test(layout, ten_thousand_regions) {
     for (int i = 1; i <= 10000; i += 99)
         cr_assert(bytes_equal(table->regions.items[i].info.range.from, bytes_of(text_of("%05d", i))));
 }
+
+static bool read_every_table(void) {
+    const name_list *names = NULL;
+    const struct stored_table *table = NULL;
+    if (!layout_table_names(layout, &names, &error))
+        return false;
+    vector_each (name, names) {
+        if (!layout_table(layout, *name, &table, &error))
+            return false;
+    }
+    return true;
+}
+
+Test(layout, damaged_metadata_is_reported_or_survived) {
+    static const char *const patterns[] = {
+        "data/ns/split/.tabledesc/.t*", "data/ns/split/2a41*/.regioninfo",    "data/ns/split/2a41*/f/*",
+        TRACKED "/f/.filelist/f2",      ".hbase-snapshot/mobs/.snapshotinfo", ".hbase-snapshot/mobs/data.manifest"};
+    const char *root = text_of("%s/root", fixture());
+    struct random random = {1};
+    *vector_add(&sources) = open_tree(root);
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        const char *path = matching_paths(text_of("%s/%s", root, patterns[i]))[0];
+        struct bytes whole = read_file(path);
+        int reported = 0;
+        for (int round = 0; round < 100; round++) {
+            uint8_t copy[2000];
+            cr_assert_leq(whole.size, sizeof copy);
+            bytes_copy(copy, whole);
+            size_t at = random_below(&random, whole.size);
+            copy[at] = (uint8_t)random_next(&random);
+            write_file(path, (struct bytes){copy, round % 4 ? whole.size : at});
+            layout_close(layout);
+            assert_ok(layout_open(&sources, &layout, &error));
+            if (read_every_table())
+                continue;
+            cr_assert(error.status == STATUS_DAMAGED || error.status == STATUS_REFUSED, "%s", error.message);
+            assert_contains(error.message, root);
+            reported++;
+        }
+        cr_expect_gt(reported, 20, "%s", path);
+        write_file(path, whole);
+    }
+}
