@@ -77,3 +77,12 @@ Test(completions, man_pages_are_valid_and_show_every_option_of_the_help) {
     assert_contains(run.out, "rebuild --overlap\n");
     assert_contains(run.out, "wal dump --json\n");
 }
+
+Test(completions, the_docs_mention_every_option) {
+    struct run run = run_shell(
+        EACH_COMMAND "for option in " OPTIONS_IN_HELP "; do "
+                     "grep -qE -- \"$option([^a-z-]|\\$)\" docs/*.md && echo found || echo \"$name $option\" >&2; "
+                     "done; done");
+    assert_contains(run.out, "found");
+    cr_expect_str_empty(run.err, "not in docs/:\n%s", run.err);
+}
