@@ -1,6 +1,7 @@
 -- The two scripts under namespace mapping, on a local index and on a tenant's view index with hostile names; guide posts
 -- are loaded, and an interrupted recovery restores what it changed.
 -- stacks: 5.2 4.14
+!set phoenix.index.region.observer.enabled ${CONSISTENT}
 !set phoenix.schema.isNamespaceMappingEnabled true
 CREATE SCHEMA S;
 CREATE TABLE S.T (ID INTEGER NOT NULL PRIMARY KEY, A VARCHAR, B VARCHAR) GUIDE_POSTS_WIDTH=500 SPLIT ON (0);

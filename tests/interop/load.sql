@@ -2,6 +2,7 @@
 -- one is refused, and the follow-up run that it prints closes the gap, even if load.sh is killed on the way.
 -- stacks: 5.2 4.14
 -- core: 4.14
+!set phoenix.index.region.observer.enabled ${CONSISTENT}
 CREATE TABLE SHOP.ORDERS (ID BIGINT NOT NULL PRIMARY KEY, CUSTOMER VARCHAR, TOTAL DECIMAL(10,2), PLACED DATE, NOTE VARCHAR) SALT_BUCKETS=2;
 CREATE INDEX BY_CUSTOMER ON SHOP.ORDERS (CUSTOMER, PLACED DESC) INCLUDE (TOTAL);
 !churn SHOP.ORDERS 200 300 1
