@@ -58,7 +58,7 @@ static bool count_repaired(const struct count_request *request, const table_piec
         table_posts_free(posts);
         ok = count_pieces(request, pieces, &repair, posts, error);
     } else {
-        ok = error->status == STATUS_REFUSED;
+        ok = error->status != STATUS_IO;
     }
     read_repair_close(&repair);
     return ok;

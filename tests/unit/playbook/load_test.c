@@ -308,6 +308,20 @@ Test(load, guide_posts_alone_are_loaded) {
     expect(NULL, 0, PUT "load SYSTEM:STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
 }
 
+Test(load, guide_posts_are_not_loaded_beside_newer_ones) {
+    update(manifest, "{\"indexes\": [], \"files\": [], \"tables\": [], \"statistics\": "
+                     "[{\"table\": \"S.I\", \"replaces_until\": 700, \"timestamp\": 800}]}");
+    add_file("hfiles/SYSTEM.STATS/0/a1");
+    fake_answer("collected", "S.I", "701");
+    expect(NULL, 0, PUT UNSTAGE);
+    static const char *const replaceable[] = {"700", "800"};
+    for (size_t i = 0; i < COUNT_OF(replaceable); i++) {
+        unlink(text_of("%s/load.journal", out));
+        fake_answer("collected", "S.I", replaceable[i]);
+        expect(NULL, 0, PUT "load SYSTEM.STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
+    }
+}
+
 Test(load, failing_guide_posts_do_not_keep_an_index_inactive) {
     set_state('b', 1000);
     add_file("hfiles/SYSTEM.STATS/0/b2");

@@ -234,6 +234,20 @@ Test(stats_commands, posts_that_cannot_retire_the_old_ones_are_not_loadable) {
     cr_assert(path_exists(text_of("%s/stats/G.PLAIN.csv", out)) && !path_exists(text_of("%s/hfiles", out)));
 }
 
+/* The index stores 107 rows. Of its two unverified ones, the data bears out one. */
+Test(stats_commands, unverified_rows_count_as_the_data_has_them) {
+    const char *folder = unpack_case("drift");
+    struct run run =
+        run_rekindle("stats", text_of("%s/root", folder), "-o", scratch_path("out"), "--table", "DR.BY_CITY");
+    assert_status(run, 0);
+    assert_contains(run.out, "DR.BY_CITY: 106 rows");
+    write_file(matching_paths(text_of("%s/root/data/default/DR.CUSTOMERS/*/.regioninfo", folder))[0], BYTES("torn"));
+    run = run_rekindle("stats", text_of("%s/root", folder), "-o", scratch_path("out"), "--table", "DR.BY_CITY");
+    assert_status(run, 0);
+    assert_contains(run.out, "DR.BY_CITY: 107 rows");
+    assert_contains(run.err, "2 unverified rows");
+}
+
 static const json_t *rebuild(const char *folder, const char *out, const char *options) {
     struct run run = run_shell("\"$REKINDLE\" rebuild %s/root -o %s --json %s", folder, out, options);
     assert_status(run, 0);

@@ -16,12 +16,12 @@ struct sample {
 
 /* Numbers keep their order. Trailing zeros are dropped, so that some keys are prefixes of others. */
 static struct bytes key_of(struct sample *sample, uint32_t number) {
-    uint8_t key[4];
+    uint8_t *key = arena_take(&sample->arena, sizeof number);
     store_be32(key, number);
-    size_t size = sizeof key;
+    size_t size = sizeof number;
     while (size && !key[size - 1])
         size--;
-    return arena_copy(&sample->arena, (struct bytes){key, size});
+    return (struct bytes){key, size};
 }
 
 static void make_sample(struct sample *sample, uint64_t seed, size_t post_count) {
