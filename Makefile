@@ -8,9 +8,10 @@ CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 PACKAGES := gmp libpcre2-8 libzstd libarchive libdeflate zlib liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c libutf8proc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
 ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null) $(CPPFLAGS)
-# Instrumented code makes gcc see overruns that are not there; the ordinary build keeps that warning.
+# Instrumented code makes gcc see overruns that are not there; the ordinary build keeps these warnings.
+FALSE_ALARMS := -Wno-array-bounds -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
-  $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer -Wno-array-bounds)
+  $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer $(FALSE_ALARMS))
 LDLIBS += -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lbz2 -lcsv -lunistring -lm
 
 find = $(sort $(shell find $(1) -name '$(2)'))
