@@ -1,9 +1,28 @@
+/* A tournament of losers with offset-value codes. A record's code says in which digit its key first differs from a
+ * smaller base key, and what that digit is. Of two codes with one base, the lower belongs to the lower key, and the
+ * higher is then also right for the winner as its base. Each loser's base is the key that beat it, and each record's in
+ * a run the one before, so nearly every match is one comparison of integers, however long the keys' common prefix. */
 #include "rebuild/sort/merge.h"
+
+enum { DIGIT_BITS = 51, LAST_DIGIT = 8191 }; /* a row key has at most 5,462 digits */
+static const uint64_t CODE_EQUAL = 0;
+static const uint64_t CODE_ENDED = UINT64_MAX;
+
+static inline uint64_t code_of(struct bytes key, size_t digit) {
+    return digit == DIGIT_NONE ? CODE_EQUAL : (uint64_t)(LAST_DIGIT - digit) << DIGIT_BITS | key_digit(key, digit);
+}
+
+static uint16_t digit_of(uint64_t code) {
+    return code == CODE_EQUAL ? DIGIT_NONE : (uint16_t)(LAST_DIGIT - (code >> DIGIT_BITS));
+}
 
 struct merge *merge_new(const struct sorted_run *runs, size_t count) {
     struct merge *merge = memory_new(struct merge);
     for (size_t i = 0; i < count; i++)
         *vector_add(&merge->readers) = (struct run_reader){.run = &runs[i], .unpacker = &merge->unpacker};
+    /* The rest is room for the winners, while the tournament is first played. */
+    merge->losers = memory_zeroed(3 * count, sizeof *merge->losers);
+    merge->ended = true;
     return merge;
 }
 
@@ -13,21 +32,85 @@ void merge_free(struct merge *merge) {
     vector_each (reader, &merge->readers)
         buffer_free(&reader->frame);
     vector_free(&merge->readers);
+    free(merge->losers);
     run_unpacker_free(&merge->unpacker);
-    vector_free(&merge->heap);
     vector_free(&merge->group);
     arena_free(&merge->copies);
     free(merge);
 }
 
+static struct bytes key_of(const struct merge *merge, struct contender contender) {
+    return record_at(merge->readers.items[contender.reader].record).key;
+}
+
+/* Takes two equal codes. Leaves the loser, with its new code, and returns the winner. */
+static struct contender break_tie(const struct merge *merge, struct contender *loser, struct contender rising) {
+    if (rising.code == CODE_EQUAL || rising.code == CODE_ENDED)
+        return rising;
+    struct bytes keys[] = {key_of(merge, rising), key_of(merge, *loser)};
+    size_t number = digit_of(rising.code);
+    uint64_t digits[] = {rising.code, rising.code};
+    while (digits[0] == digits[1] && !digit_is_last(digits[0])) {
+        number++;
+        digits[0] = key_digit(keys[0], number);
+        digits[1] = key_digit(keys[1], number);
+    }
+    bool rising_loses = digits[0] > digits[1];
+    struct contender winner = rising_loses ? *loser : rising;
+    *loser = (struct contender){code_of(keys[!rising_loses], digits[0] == digits[1] ? DIGIT_NONE : number),
+                                rising_loses ? rising.reader : loser->reader};
+    return winner;
+}
+
+/* Who wins is as good as random, so the exchange is made without a branch. */
+static inline struct contender play(const struct merge *merge, struct contender *loser, struct contender rising) {
+    struct contender waiting = *loser;
+    if (__builtin_expect(waiting.code == rising.code, 0))
+        return break_tie(merge, loser, rising);
+    size_t exchange = (waiting.reader ^ rising.reader) & -(size_t)(waiting.code < rising.code);
+    loser->code = MAX(waiting.code, rising.code);
+    loser->reader = waiting.reader ^ exchange;
+    return (struct contender){MIN(waiting.code, rising.code), rising.reader ^ exchange};
+}
+
+static inline void crown(struct merge *merge, struct contender winner) {
+    merge->losers[0] = winner;
+    merge->ended = winner.code == CODE_ENDED;
+    if (!merge->ended)
+        merge->next_key = key_of(merge, winner);
+}
+
 bool merge_seek(struct merge *merge, struct bytes key, struct error *error) {
-    merge->heap.count = 0;
-    vector_each (reader, &merge->readers) {
+    size_t count = merge->readers.count;
+    struct contender *winners = merge->losers + count;
+    for (size_t i = 0; i < count; i++) {
+        struct run_reader *reader = &merge->readers.items[i];
         if (!run_reader_seek(reader, key, error))
             return false;
-        if (!reader->ended)
-            heap_push(&merge->heap, reader->record.key, reader);
+        winners[count + i] =
+            (struct contender){reader->record ? code_of(record_at(reader->record).key, 0) : CODE_ENDED, i};
     }
+    for (size_t node = count; node-- > 1;) {
+        merge->losers[node] = winners[2 * node];
+        winners[node] = play(merge, &merge->losers[node], winners[2 * node + 1]);
+    }
+    if (count)
+        crown(merge, winners[1]);
+    return true;
+}
+
+/* Replaces the winner with the next record of its run. */
+static inline bool advance(struct merge *merge, struct error *error) {
+    struct contender rising = {CODE_ENDED, merge->losers[0].reader};
+    struct run_reader *reader = &merge->readers.items[rising.reader];
+    if (!run_reader_next(reader, error))
+        return false;
+    if (reader->record)
+        rising.code =
+            code_of(record_at(reader->record).key, ((const struct record_header *)reader->record)->differs_at);
+    for (size_t node = (merge->readers.count + rising.reader) / 2; node; node /= 2)
+        rising = play(merge, &merge->losers[node], rising);
+    crown(merge, rising);
     return true;
 }
 
@@ -36,14 +119,24 @@ bool merge_read(struct merge *merge, const record_group **group, struct error *e
     if (merge->copies.chunks)
         arena_reset(&merge->copies);
     do {
-        struct run_reader *reader = merge->heap.items[0].input;
-        *vector_add(&merge->group) = reader->run->file
-                                         ? record_at(arena_copy(&merge->copies, record_stored(reader->record)).data)
-                                         : reader->record;
-        if (!run_reader_next(reader, error))
+        const struct run_reader *reader = &merge->readers.items[merge->losers[0].reader];
+        const uint8_t *stored = reader->record;
+        if (reader->run->file)
+            stored = arena_copy(&merge->copies, record_stored(record_at(stored))).data;
+        *vector_add(&merge->group) = record_at(stored);
+        if (!advance(merge, error))
             return false;
-        heap_advance(&merge->heap, reader->ended ? NULL : &reader->record.key);
-    } while (merge->heap.count && bytes_equal(merge->heap.items[0].key, merge->group.items[0].key));
+    } while (merge->losers[0].code == CODE_EQUAL);
     *group = &merge->group;
     return true;
+}
+
+bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *error) {
+    while (!merge->ended) {
+        struct contender winner = merge->losers[0];
+        if (!run_append(run, record_at(merge->readers.items[winner.reader].record), digit_of(winner.code), error) ||
+            !advance(merge, error))
+            return false;
+    }
+    return run_end(run, error);
 }

@@ -1,16 +1,23 @@
 /* One thread's way through several sorted runs, a key at a time. */
 #pragma once
 
-#include "rebuild/sort/heap.h"
 #include "rebuild/sort/run.h"
 
 /* All the records of one key, in no particular order. */
 typedef VECTOR(struct record) record_group;
 
+/* A run's next record, as it stands in the tournament. */
+struct contender {
+    uint64_t code;
+    size_t reader;
+};
+
 struct merge {
     VECTOR(struct run_reader) readers;
+    struct contender *losers; /* by node; the overall winner is at 0 */
+    struct bytes next_key;
+    bool ended;
     struct run_unpacker unpacker;
-    key_heap heap;
     record_group group;
     struct arena copies;
 };
@@ -22,8 +29,10 @@ void merge_free(struct merge *merge);
 bool merge_seek(struct merge *merge, struct bytes key, struct error *error);
 /* Takes the next key's records, which are valid until the next read or seek. There must be a next key. */
 bool merge_read(struct merge *merge, const record_group **group, struct error *error);
+/* Writes all that is left to an empty run in a file. */
+bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *error);
 
 /* The next key, or NULL at the end. Valid until the next read or seek. */
 static inline const struct bytes *merge_peek(const struct merge *merge) {
-    return merge->heap.count ? &merge->heap.items[0].key : NULL;
+    return merge->ended ? NULL : &merge->next_key;
 }

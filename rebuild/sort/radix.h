@@ -1,15 +1,26 @@
 /* Sorts stored records by key, in memory. */
 #pragma once
 
+#include "formats/base/vector.h"
 #include "rebuild/sort/record.h"
 
-enum { RADIX_OVERREAD = 8 }; /* this many bytes after a record must be readable */
-
 struct sort_entry {
-    uint64_t digits; /* the next few bytes of the key, so that most steps need not visit the record */
+    uint64_t digit; /* of its key, so that most steps need not visit the record */
     const uint8_t *record;
 };
 
-struct sort_entry radix_entry(const uint8_t *record);
-/* `count` is below 2^32, and `spare` has room for as many entries. Equal keys come out in no particular order. */
-void radix_sort(struct sort_entry *entries, struct sort_entry *spare, size_t count);
+struct sort_group {
+    uint32_t first, count, depth;
+    bool nearly_sorted;
+};
+
+/* The result, and reusable room. A zeroed one is ready. */
+struct radix {
+    VECTOR(struct sort_entry) entries, spare;
+    VECTOR(uint16_t) differences; /* for each entry, what its record's `differs_at` should be */
+    VECTOR(struct sort_group) pending;
+};
+
+/* Takes records that follow each other, under 4 GiB in all. Equal keys come out in no particular order. */
+void radix_sort(struct radix *radix, struct bytes records);
+void radix_free(struct radix *radix);

@@ -8,6 +8,42 @@
 
 /* A merge holds one frame of each run. The level is one of zstd's fast ones: temporary disks are usually quick. */
 enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -1 };
+/* In memory, frames only shorten seeks. */
+enum { MEMORY_FRAME_SIZE = 4 << 10, FIRST_SLAB = 64 << 10 };
+
+static void copy_record(uint8_t *to, struct record record, uint16_t differs_at) {
+    struct bytes stored = record_stored(record);
+    memcpy(to, stored.data, stored.size);
+    ((struct record_header *)to)->differs_at = differs_at;
+}
+
+static void add_slab(struct run_memory *memory, size_t needed) {
+    size_t size = MAX(MIN(MAX(memory->held * 3, FIRST_SLAB), memory->largest_slab), needed + RECORD_OVERREAD);
+    *vector_add(&memory->slabs) = memory->at = memory_bulk(size);
+    memory->left = size - RECORD_OVERREAD;
+    memory->held += size;
+}
+
+void run_keep(struct sorted_run *run, struct run_memory *memory, struct record record, uint16_t differs_at) {
+    size_t size = record_stored_size(record);
+    bool continues =
+        size <= memory->left && run->frames.count && vector_last(&run->frames)->plain_size < MEMORY_FRAME_SIZE;
+    if (size > memory->left)
+        add_slab(memory, size);
+    copy_record(memory->at, record, differs_at);
+    if (!continues)
+        *vector_add(&run->frames) = (struct run_frame){.first_key = record_at(memory->at).key};
+    vector_last(&run->frames)->plain_size += (uint32_t)size;
+    memory->at += size;
+    memory->left -= size;
+}
+
+void run_memory_release(struct run_memory *memory) {
+    vector_each (slab, &memory->slabs)
+        free(*slab);
+    vector_free(&memory->slabs);
+    *memory = (struct run_memory){.largest_slab = memory->largest_slab};
+}
 
 static bool open_file(struct spill_file *file, struct error *error) {
     if (!disk_scratch_open(file->folder, &file->descriptor, error))
@@ -39,16 +75,16 @@ bool run_end(struct sorted_run *run, struct error *error) {
     return true;
 }
 
-bool run_append(struct sorted_run *run, struct record record, struct error *error) {
-    struct bytes stored = record_stored(record);
-    if (run->file->plain.size + stored.size > FRAME_SIZE && !run_end(run, error))
+bool run_append(struct sorted_run *run, struct record record, uint16_t differs_at, struct error *error) {
+    size_t size = record_stored_size(record);
+    if (run->file->plain.size + size > FRAME_SIZE && !run_end(run, error))
         return false;
-    buffer_add(&run->file->plain, stored);
+    copy_record(buffer_extend(&run->file->plain, size), record, differs_at);
     return true;
 }
 
 void run_free(struct sorted_run *run) {
-    if (run->frames.count) {
+    if (run->file && run->frames.count) {
         uint64_t from = run->frames.items[0].offset;
         uint64_t to = vector_last(&run->frames)->offset + vector_last(&run->frames)->packed_size;
         /* Where this is not supported, the space comes back when the file is closed. */
@@ -73,39 +109,44 @@ void run_unpacker_free(struct run_unpacker *unpacker) {
     buffer_free(&unpacker->packed);
 }
 
-bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
-    const struct sorted_run *run = reader->run;
-    reader->ended = reader->position == run->frames.count;
-    if (reader->ended)
-        return true;
-    const struct run_frame *frame = &run->frames.items[reader->position++];
+static bool unpack_frame(struct run_reader *reader, const struct run_frame *frame, struct error *error) {
+    const struct spill_file *file = reader->run->file;
     struct run_unpacker *unpacker = reader->unpacker;
     uint8_t *packed = buffer_room(&unpacker->packed, frame->packed_size);
-    if (!disk_read_at(run->file->descriptor, run->file->name, frame->offset, packed, frame->packed_size, error))
+    if (!disk_read_at(file->descriptor, file->name, frame->offset, packed, frame->packed_size, error))
         return false;
     if (!unpacker->context)
         unpacker->context = memory_checked(ZSTD_createDCtx());
-    reader->frame.size = 0;
-    uint8_t *plain = buffer_room(&reader->frame, MAX(frame->plain_size, FRAME_SIZE));
-    reader->frame.size = frame->plain_size;
-    if (ZSTD_decompressDCtx(unpacker->context, plain, frame->plain_size, packed, frame->packed_size) !=
-        frame->plain_size)
-        return fail(error, STATUS_IO, "%s: offset %" PRIu64 " does not read back as it was written", run->file->name,
-                    frame->offset);
-    reader->record = record_at(plain);
+    uint8_t *plain = buffer_room(&reader->frame, (size_t)MAX(frame->plain_size, FRAME_SIZE) + RECORD_OVERREAD);
+    reader->record = plain;
+    return ZSTD_decompressDCtx(unpacker->context, plain, frame->plain_size, packed, frame->packed_size) ==
+               frame->plain_size ||
+           fail(error, STATUS_IO, "%s: offset %" PRIu64 " does not read back as it was written", file->name,
+                frame->offset);
+}
+
+bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
+    const struct sorted_run *run = reader->run;
+    if (reader->next_frame == run->frames.count) {
+        reader->record = NULL;
+        return true;
+    }
+    const struct run_frame *frame = &run->frames.items[reader->next_frame++];
+    if (!run->file)
+        reader->record = frame->first_key.data - sizeof(struct record_header);
+    else if (!unpack_frame(reader, frame, error))
+        return false;
+    reader->frame_end = reader->record + frame->plain_size;
     return true;
 }
 
-/* How many entries, or frames, start before the key. */
-static size_t count_before(const struct sorted_run *run, struct bytes key) {
+/* The last frame that starts before the key, or else the first. */
+static size_t frame_before(const struct sorted_run *run, struct bytes key) {
     size_t low = 0;
-    size_t high = run->file ? run->frames.count : run->count;
-    while (low < high) {
+    for (size_t high = run->frames.count; low + 1 < high;) {
         size_t middle = low + (high - low) / 2;
-        struct bytes first =
-            run->file ? run->frames.items[middle].first_key : record_at(run->entries[middle].record).key;
-        if (bytes_compare(first, key) < 0)
-            low = middle + 1;
+        if (bytes_compare(run->frames.items[middle].first_key, key) < 0)
+            low = middle;
         else
             high = middle;
     }
@@ -113,12 +154,9 @@ static size_t count_before(const struct sorted_run *run, struct bytes key) {
 }
 
 bool run_reader_seek(struct run_reader *reader, struct bytes key, struct error *error) {
-    reader->position = count_before(reader->run, key);
-    if (!reader->run->file)
-        return run_reader_next(reader, error);
-    reader->position -= reader->position > 0;
+    reader->next_frame = frame_before(reader->run, key);
     bool ok = run_reader_next_frame(reader, error);
-    while (ok && !reader->ended && bytes_compare(reader->record.key, key) < 0)
+    while (ok && reader->record && bytes_compare(record_at(reader->record).key, key) < 0)
         ok = run_reader_next(reader, error);
     return ok;
 }

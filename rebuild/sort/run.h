@@ -1,13 +1,21 @@
-/* A sorted run of records: an array in memory, or zstd frames in a temporary file. */
+/* A sorted run of records, in frames: plain ones in memory, or zstd-compressed ones in a temporary file. */
 #pragma once
 
 #include "formats/base/arena.h"
 #include "formats/base/buffer.h"
 #include "formats/base/error.h"
 #include "formats/base/vector.h"
-#include "rebuild/sort/radix.h"
+#include "rebuild/sort/record.h"
 
 #include <zstd.h>
+
+/* One thread's memory for runs. Start it as {.largest_slab = ...}. */
+struct run_memory {
+    size_t largest_slab, held;
+    VECTOR(uint8_t *) slabs;
+    uint8_t *at;
+    size_t left;
+};
 
 /* One thread's temporary file, made on first use. Start it as {.folder = ...}. */
 struct spill_file {
@@ -20,24 +28,26 @@ struct spill_file {
 };
 
 struct run_frame {
-    struct bytes first_key;
+    struct bytes first_key; /* in memory, part of the frame's first record */
     uint64_t offset;
     uint32_t packed_size, plain_size;
 };
 
 struct sorted_run {
-    const struct sort_entry *entries; /* borrowed */
-    size_t count;
     struct spill_file *file; /* NULL for a run in memory */
     VECTOR(struct run_frame) frames;
     struct arena keys;
 };
 
-/* A file takes one run at a time: records in order, then run_end. */
-bool run_append(struct sorted_run *run, struct record record, struct error *error);
+/* Both take records in order, each with the first digit in which it differs from the last. A file takes one run at a
+ * time, which run_end completes. */
+void run_keep(struct sorted_run *run, struct run_memory *memory, struct record record, uint16_t differs_at);
+bool run_append(struct sorted_run *run, struct record record, uint16_t differs_at, struct error *error);
 bool run_end(struct sorted_run *run, struct error *error);
 /* Gives its disk space back too. */
 void run_free(struct sorted_run *run);
+/* Leaves it ready for more. */
+void run_memory_release(struct run_memory *memory);
 void spill_file_close(struct spill_file *file);
 
 /* What the readers of one thread share. */
@@ -49,11 +59,11 @@ struct run_unpacker {
 void run_unpacker_free(struct run_unpacker *unpacker);
 
 struct run_reader {
+    const uint8_t *record; /* NULL at the end. From a file, it is valid only until the reader moves */
+    const uint8_t *frame_end;
     const struct sorted_run *run;
     struct run_unpacker *unpacker;
-    bool ended;
-    struct record record; /* from a file, valid only until the reader moves */
-    size_t position;      /* of the entry or frame after the current one */
+    size_t next_frame;
     struct buffer frame;
 };
 
@@ -61,21 +71,9 @@ bool run_reader_seek(struct run_reader *reader, struct bytes key, struct error *
 bool run_reader_next_frame(struct run_reader *reader, struct error *error);
 
 static inline bool run_reader_next(struct run_reader *reader, struct error *error) {
-    enum { FETCH_AHEAD = 8, CACHE_LINE = 64 };
-    const struct sorted_run *run = reader->run;
-    if (run->file) {
-        const uint8_t *next = reader->record.payload.data + reader->record.payload.size;
-        if (next == reader->frame.data + reader->frame.size)
-            return run_reader_next_frame(reader, error);
-        reader->record = record_at(next);
-        return true;
-    }
-    if (reader->position + FETCH_AHEAD < run->count) {
-        __builtin_prefetch(run->entries[reader->position + FETCH_AHEAD].record);
-        __builtin_prefetch(run->entries[reader->position + FETCH_AHEAD].record + CACHE_LINE);
-    }
-    reader->ended = reader->position == run->count;
-    if (!reader->ended)
-        reader->record = record_at(run->entries[reader->position++].record);
-    return true;
+    enum { FETCH_AHEAD = 192, CACHE_LINE = 64 }; /* a merge reads more runs than the hardware follows */
+    reader->record += record_stored_size(record_at(reader->record));
+    __builtin_prefetch(reader->record + FETCH_AHEAD);
+    __builtin_prefetch(reader->record + FETCH_AHEAD + CACHE_LINE);
+    return reader->record != reader->frame_end || run_reader_next_frame(reader, error);
 }

@@ -1,37 +1,37 @@
-/* Each worker fills chunks of its own and sorts them into one run per lane. If any worker had to spill, all do in the
- * end, which frees the budget for merging. */
+/* Each worker stages records until they fill its cache, sorts them there, and copies them out as a run. Memory is then
+ * only ever read and written in sequence, which matters more than the extra merging. If any worker had to spill, all do
+ * in the end, which frees the budget for merging. */
 #include "rebuild/sort/sorter.h"
 
+#include "rebuild/sort/radix.h"
+
 enum {
-    FIRST_CHUNK = 64 << 10,
-    LARGEST_CHUNK = 4 << 20,
-    SMALLEST_BUDGET = 4 * FIRST_CHUNK,
-    ENTRY_COST = 2 * sizeof(struct sort_entry), /* an entry, and the spare one that sorting needs */
+    CACHED_RUN = 640 << 10,
+    RUNS_BEFORE_GROWING = 64, /* from then on runs grow with the lane, so that their number stays in the hundreds */
+    LARGEST_RUN = 1 << 30,
+    LARGEST_SLAB = 4 << 20,
+    SMALLEST_BUDGET = 256 << 10,
     READER_COST = 96 << 10,
     CACHE_LINE = 64,
-};
-
-struct chunk {
-    uint8_t *data;
-    size_t size, used;
 };
 
 typedef VECTOR(struct sorted_run) run_list;
 
 struct worker_lane {
-    size_t count; /* records now in memory */
-    uint64_t size;
+    struct buffer staged;
+    size_t run_size; /* staging more than this makes a run */
+    uint64_t size, size_in_memory;
     run_list runs;
+    size_t runs_in_memory;    /* the last ones */
     struct key_sample sample; /* once finished, the first worker's holds all */
     char apart[CACHE_LINE];   /* from another worker's counters */
 };
 
 struct worker {
-    uint8_t *at, *end; /* the free part of the last chunk */
-    size_t held;
-    VECTOR(struct chunk) chunks;
-    struct worker_lane *lanes;
-    struct sort_entry *entries;
+    struct worker_lane *lanes, *current;
+    size_t staging; /* the capacity of its lanes' buffers */
+    struct radix radix;
+    struct run_memory memory;
     struct spill_file file;
     char apart[CACHE_LINE];
 };
@@ -48,25 +48,15 @@ struct sorter *sorter_new(size_t lanes, size_t memory, const struct resources *r
     struct sorter *sorter = memory_new(struct sorter);
     sorter->resources = resources;
     sorter->lane_count = lanes;
-    /* The upper bound keeps a run's record count within what radix_sort takes. */
-    sorter->worker_budget = MIN(MAX(memory / resources->threads, SMALLEST_BUDGET), (uint64_t)UINT32_MAX * ENTRY_COST);
+    sorter->worker_budget = MAX(memory / resources->threads, SMALLEST_BUDGET);
     sorter->workers = memory_zeroed(resources->threads, sizeof *sorter->workers);
     sorter->runs = memory_zeroed(lanes, sizeof *sorter->runs);
     for (unsigned i = 0; i < resources->threads; i++) {
         sorter->workers[i].lanes = memory_zeroed(lanes, sizeof(struct worker_lane));
+        sorter->workers[i].memory.largest_slab = MIN(LARGEST_SLAB, sorter->worker_budget / 8);
         sorter->workers[i].file.folder = resources->temporary_folder;
     }
     return sorter;
-}
-
-static void release_records(struct worker *worker) {
-    vector_each (chunk, &worker->chunks)
-        free(chunk->data);
-    vector_free(&worker->chunks);
-    free(worker->entries);
-    worker->entries = NULL;
-    worker->at = worker->end = NULL;
-    worker->held = 0;
 }
 
 static void free_runs(run_list *runs) {
@@ -81,12 +71,14 @@ void sorter_free(struct sorter *sorter) {
     for (size_t lane = 0; lane < sorter->lane_count; lane++) {
         free_runs(&sorter->runs[lane]);
         for (unsigned i = 0; i < sorter->resources->threads; i++) {
+            buffer_free(&sorter->workers[i].lanes[lane].staged);
             free_runs(&sorter->workers[i].lanes[lane].runs);
             sample_free(&sorter->workers[i].lanes[lane].sample);
         }
     }
     for (unsigned i = 0; i < sorter->resources->threads; i++) {
-        release_records(&sorter->workers[i]);
+        radix_free(&sorter->workers[i].radix);
+        run_memory_release(&sorter->workers[i].memory);
         spill_file_close(&sorter->workers[i].file);
         free(sorter->workers[i].lanes);
     }
@@ -95,61 +87,40 @@ void sorter_free(struct sorter *sorter) {
     free(sorter);
 }
 
-static void close_chunk(struct worker *worker) {
-    if (worker->chunks.count)
-        vector_last(&worker->chunks)->used = (size_t)(worker->at - vector_last(&worker->chunks)->data);
+static void make_run(struct worker *worker, struct worker_lane *lane) {
+    if (!lane->staged.size)
+        return;
+    const struct radix *radix = &worker->radix;
+    radix_sort(&worker->radix, buffer_bytes(&lane->staged));
+    struct sorted_run run = {0};
+    for (size_t i = 0; i < radix->entries.count; i++) {
+        struct record record = record_at(radix->entries.items[i].record);
+        run_keep(&run, &worker->memory, record, radix->differences.items[i]);
+        sample_offer(&lane->sample, record.key);
+    }
+    *vector_add(&lane->runs) = run;
+    lane->runs_in_memory++;
+    lane->size += lane->staged.size;
+    lane->size_in_memory += lane->staged.size;
+    lane->staged.size = 0;
 }
 
-/* Adds a run in memory to each lane that has records. */
-static void sort_records(const struct sorter *sorter, struct worker *worker) {
-    size_t *next = memory_zeroed(sorter->lane_count, sizeof *next);
-    size_t total = 0;
-    size_t largest = 0;
-    for (size_t lane = 0; lane < sorter->lane_count; lane++) {
-        next[lane] = total;
-        total += worker->lanes[lane].count;
-        largest = MAX(largest, worker->lanes[lane].count);
+static void finish_staging(const struct sorter *sorter, struct worker *worker) {
+    for (struct worker_lane *lane = worker->lanes; lane < worker->lanes + sorter->lane_count; lane++) {
+        make_run(worker, lane);
+        buffer_free(&lane->staged);
+        lane->run_size = 0;
     }
-    worker->entries = memory_bulk(total * sizeof(struct sort_entry));
-    close_chunk(worker);
-    vector_each (chunk, &worker->chunks) {
-        for (const uint8_t *at = chunk->data; at < chunk->data + chunk->used; at += record_stored_size(record_at(at))) {
-            size_t lane = ((const struct record_header *)at)->lane;
-            worker->entries[next[lane]++] = radix_entry(at);
-            sample_offer(&worker->lanes[lane].sample, record_at(at).key);
-        }
-    }
-    struct sort_entry *spare = memory_bulk(largest * sizeof *spare);
-    for (size_t number = 0; number < sorter->lane_count; number++) {
-        struct worker_lane *lane = &worker->lanes[number];
-        struct sort_entry *entries = worker->entries + next[number] - lane->count;
-        radix_sort(entries, spare, lane->count);
-        if (lane->count)
-            *vector_add(&lane->runs) = (struct sorted_run){.entries = entries, .count = lane->count};
-        lane->count = 0;
-    }
-    free(spare);
-    free(next);
-}
-
-/* Writes the runs' records, in order, to an empty run in a file. */
-static bool merge_into(struct sorted_run *merged, const struct sorted_run *runs, size_t count, struct error *error) {
-    struct merge *merge = merge_new(runs, count);
-    bool ok = merge_seek(merge, (struct bytes){0}, error);
-    while (ok && merge_peek(merge)) {
-        const record_group *group = NULL;
-        ok = merge_read(merge, &group, error);
-        for (size_t i = 0; ok && i < group->count; i++)
-            ok = run_append(merged, group->items[i], error);
-    }
-    merge_free(merge);
-    return ok && run_end(merged, error);
+    radix_free(&worker->radix);
+    worker->staging = 0;
 }
 
 /* Replaces a lane's last runs with one in the worker's file. */
 static bool merge_last(struct worker *worker, run_list *runs, size_t count, struct error *error) {
     struct sorted_run merged = {.file = &worker->file};
-    bool ok = merge_into(&merged, runs->items + runs->count - count, count, error);
+    struct merge *merge = merge_new(runs->items + runs->count - count, count);
+    bool ok = merge_seek(merge, (struct bytes){0}, error) && merge_drain(merge, &merged, error);
+    merge_free(merge);
     while (count--)
         run_free(&runs->items[--runs->count]);
     *vector_add(runs) = merged;
@@ -175,78 +146,80 @@ static bool limit_runs(const struct sorter *sorter, struct worker *worker, run_l
 
 static bool spill(struct sorter *sorter, struct worker *worker, struct error *error) {
     sorter->spilled = true;
-    sort_records(sorter, worker);
-    bool ok = true;
-    for (size_t lane = 0; ok && lane < sorter->lane_count; lane++) {
-        run_list *runs = &worker->lanes[lane].runs;
-        if (runs->count && !vector_last(runs)->file)
-            ok = merge_last(worker, runs, 1, error);
+    finish_staging(sorter, worker);
+    for (struct worker_lane *lane = worker->lanes; lane < worker->lanes + sorter->lane_count; lane++) {
+        if (lane->runs_in_memory && !merge_last(worker, &lane->runs, lane->runs_in_memory, error))
+            return false;
+        lane->runs_in_memory = lane->size_in_memory = 0;
     }
-    release_records(worker);
-    return ok;
+    run_memory_release(&worker->memory);
+    return true;
 }
 
-static void add_chunk(const struct sorter *sorter, struct worker *worker, size_t needed) {
-    close_chunk(worker);
-    size_t usual = worker->chunks.count ? vector_last(&worker->chunks)->size * 4 : FIRST_CHUNK;
-    size_t size = MAX(MIN(usual, MIN(LARGEST_CHUNK, sorter->worker_budget / 4)), needed + RADIX_OVERREAD);
-    worker->at = memory_bulk(size);
-    worker->end = worker->at + size - RADIX_OVERREAD;
-    worker->held += size;
-    *vector_add(&worker->chunks) = (struct chunk){worker->at, size, 0};
+/* Staged records will be copied, so they count twice. */
+static size_t memory_in_use(const struct worker *worker) {
+    return worker->memory.held + worker->memory.largest_slab + 2 * worker->staging +
+           (worker->radix.entries.capacity + worker->radix.spare.capacity) * sizeof(struct sort_entry);
+}
+
+static bool make_room(struct sorter *sorter, struct worker *worker, struct worker_lane *lane, size_t needed,
+                      struct error *error) {
+    if (lane->staged.size + needed > lane->run_size)
+        make_run(worker, lane);
+    if (memory_in_use(worker) + 3 * needed > sorter->worker_budget && worker->memory.held + worker->staging &&
+        !spill(sorter, worker, error))
+        return false;
+    size_t wanted = MAX(lane->size_in_memory / RUNS_BEFORE_GROWING, CACHED_RUN);
+    lane->run_size = MIN(wanted, MIN(sorter->worker_budget / 16, LARGEST_RUN));
+    worker->staging -= lane->staged.capacity;
+    buffer_room(&lane->staged, needed);
+    worker->staging += lane->staged.capacity;
+    return true;
 }
 
 uint8_t *sorter_begin(struct sorter *sorter, unsigned worker, size_t lane, struct bytes key, size_t room,
                       struct error *error) {
     struct worker *own = &sorter->workers[worker];
-    size_t needed = sizeof(struct record_header) + key.size + room;
-    if (__builtin_expect(needed > (size_t)(own->end - own->at), 0)) {
+    struct worker_lane *current = own->current = &own->lanes[lane];
+    size_t needed = sizeof(struct record_header) + key.size + room + RECORD_OVERREAD;
+    if (__builtin_expect(current->staged.size + needed > MIN(current->run_size, current->staged.capacity), 0)) {
         if (room > SORTER_MAX_PAYLOAD) {
             error_set(error, STATUS_REFUSED, "one write to a row takes %zu bytes; the limit is %d", room,
                       SORTER_MAX_PAYLOAD);
             return NULL;
         }
-        /* The next chunk's records bring entries, which may weigh as much as it does. */
-        size_t next = 2 * MIN(LARGEST_CHUNK, sorter->worker_budget / 4);
-        if (own->held && own->held + MAX(next, needed) > sorter->worker_budget && !spill(sorter, own, error))
+        if (!make_room(sorter, own, current, needed, error))
             return NULL;
-        add_chunk(sorter, own, needed);
     }
-    *(struct record_header *)own->at = (struct record_header){0, (uint16_t)key.size, (uint16_t)lane};
-    return bytes_copy(own->at + sizeof(struct record_header), key);
+    uint8_t *record = current->staged.data + current->staged.size;
+    ((struct record_header *)record)->key_size = (uint16_t)key.size;
+    return bytes_copy(record + sizeof(struct record_header), key);
 }
 
 void sorter_end(struct sorter *sorter, unsigned worker, const uint8_t *end) {
-    struct worker *own = &sorter->workers[worker];
-    struct record_header *header = (struct record_header *)own->at;
-    size_t size = (size_t)(end - own->at);
-    header->payload_size = (uint32_t)(size - sizeof *header - header->key_size);
-    own->lanes[header->lane].count++;
-    own->lanes[header->lane].size += size;
-    own->held += ENTRY_COST;
-    own->at += size;
+    struct buffer *staged = &sorter->workers[worker].current->staged;
+    struct record_header *header = (struct record_header *)(staged->data + staged->size);
+    header->payload_size = (uint32_t)((size_t)(end - (const uint8_t *)(header + 1)) - header->key_size);
+    staged->size = (size_t)(end - staged->data);
 }
 
 static bool finish_worker(void *context, size_t task, unsigned thread, struct error *error) {
     (void)thread;
     struct sorter *sorter = context;
     struct worker *worker = &sorter->workers[task];
-    if (!sorter->spilled) {
-        sort_records(sorter, worker);
-        return true;
-    }
-    bool ok = spill(sorter, worker, error);
-    for (size_t lane = 0; ok && lane < sorter->lane_count; lane++)
+    finish_staging(sorter, worker);
+    bool ok = !sorter->spilled || spill(sorter, worker, error);
+    for (size_t lane = 0; ok && sorter->spilled && lane < sorter->lane_count; lane++)
         ok = limit_runs(sorter, worker, &worker->lanes[lane].runs, error);
     return ok;
 }
 
 bool sorter_finish(struct sorter *sorter, struct error *error) {
     unsigned workers = sorter->resources->threads;
-    size_t busy = 0;
+    unsigned busy = 0;
     for (unsigned i = 0; i < workers; i++)
-        busy += sorter->workers[i].held > SMALLEST_BUDGET || sorter->spilled;
-    if (!parallel_for((unsigned)MAX(busy, 1), workers, finish_worker, sorter, error))
+        busy += sorter->workers[i].staging > SMALLEST_BUDGET || sorter->spilled;
+    if (!parallel_for(MAX(busy, 1), workers, finish_worker, sorter, error))
         return false;
     for (size_t lane = 0; lane < sorter->lane_count; lane++) {
         for (unsigned i = 0; i < workers; i++) {

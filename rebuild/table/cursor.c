@@ -1,6 +1,7 @@
 /* Merges a region's files and the table's sorted edits, a row at a time. Leading inputs propose the rows; following
  * ones are only asked about those. A scan has only leaders, a look-up only followers, and a history both. */
 #include "rebuild/table/edit_record.h"
+#include "rebuild/table/heap.h"
 #include "rebuild/table/mob.h"
 #include "rebuild/table/row_sort.h"
 
