@@ -1,10 +1,19 @@
 /* Row keys and cells as the columns and values that SQL shows, and SQL values as ranges of keys. */
 #include "rebuild/index/model.h"
 
-enum { NANOS_DIGITS = 6, NANOS_PER_MILLI = 1000000, MAX_TIME_DIGITS = 18 };
+enum { NANOS_DIGITS = 6, NANOS_PER_MILLI = 1000000, MAX_TIME_DIGITS = 18, MAX_INFERRED_PREFIX = 1024 };
 
 static const struct table *table_of(const struct table_info *info) {
     return (const struct table *)info;
+}
+
+static bool load_decimal(struct phoenix_field field, struct bytes value, struct phoenix_decimal *number) {
+    uint8_t ascending[DECIMAL_MAX_SIZE];
+    if (field.descending && value.size <= sizeof ascending) {
+        phoenix_invert(ascending, value);
+        value.data = ascending;
+    }
+    return phoenix_load_decimal(value, number);
 }
 
 /* Views may add to their table's key, and so leave bytes over. */
@@ -14,21 +23,35 @@ static bool split_key(const struct table *table, struct bytes key, struct bytes 
     return !table->flaw && (left == 0 || (left > 0 && table->extended_by));
 }
 
-/* Without the region, take the shortest prefix after which the key is some index's. */
+static bool is_plausible(const struct column *column, struct bytes value) {
+    enum phoenix_kind kind = column->field.type->kind;
+    struct phoenix_decimal number;
+    if (!value.size)
+        return column->nullable;
+    if (kind == KIND_TEXT)
+        return !memchr(value.data, 0x00, value.size) && !memchr(value.data, 0xFF, value.size);
+    return kind != KIND_DECIMAL || load_decimal(column->field, value, &number);
+}
+
+/* Without the region, try each length of prefix, and accept only if just one leaves a key that makes sense. */
 static const struct table *infer_local(const struct describer *home, struct bytes *key) {
-    struct bytes values[KEY_MAX_FIELDS];
-    struct bytes rest;
-    for (size_t size = 0; size < key->size; size++) {
-        const struct table *guest = home_guest(home, bytes_after(*key, size));
-        bool id_follows = guest && !guest->id_position && size + guest->index_id.size < key->size &&
-                          home_guest(home, bytes_after(*key, size + 1)) && !key->data[size + guest->index_id.size];
-        /* The first region's prefix is zeros, like the first index's id, so look past them. */
-        if (guest && !id_follows && split_key(guest, bytes_after(*key, size), values, &rest)) {
-            *key = bytes_after(*key, size);
-            return guest;
-        }
+    const struct table *owner = NULL;
+    struct bytes whole = *key;
+    for (size_t size = 0; size < MIN(whole.size, MAX_INFERRED_PREFIX); size++) {
+        struct bytes values[KEY_MAX_FIELDS];
+        struct bytes rest;
+        const struct table *guest = home_guest(home, bytes_after(whole, size));
+        bool fits = guest && split_key(guest, bytes_after(whole, size), values, &rest);
+        for (size_t i = 0; fits && i < guest->key->count; i++)
+            fits = is_plausible(guest->key_columns[i], values[i]);
+        if (!fits)
+            continue;
+        if (owner)
+            return NULL;
+        owner = guest;
+        *key = bytes_after(whole, size);
     }
-    return NULL;
+    return owner;
 }
 
 bool describe_row(const struct describer *describer, struct bytes key, struct bytes family,
@@ -79,14 +102,9 @@ static bool print_as_origin(struct buffer *text, const struct column *column, st
     uint8_t bytes[DECIMAL_MAX_SIZE];
     struct phoenix_decimal number;
     struct phoenix_timestamp time;
-    if (column->field.type->kind != KIND_DECIMAL || value.size > sizeof bytes ||
-        (kind != KIND_DATE && kind != KIND_TIMESTAMP && kind != KIND_BOOLEAN))
-        return false;
-    if (column->field.descending) {
-        phoenix_invert(bytes, value);
-        value.data = bytes;
-    }
-    if (!phoenix_load_decimal(value, &number) || !decimal_to_time(&number, &time))
+    if (column->field.type->kind != KIND_DECIMAL ||
+        (kind != KIND_DATE && kind != KIND_TIMESTAMP && kind != KIND_BOOLEAN) ||
+        !load_decimal(column->field, value, &number) || !decimal_to_time(&number, &time))
         return false;
     if (kind == KIND_BOOLEAN) {
         buffer_add(text, number.count ? BYTES("TRUE") : BYTES("FALSE"));

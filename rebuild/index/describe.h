@@ -89,7 +89,7 @@ struct described_row {
 };
 
 /* `family` is that of any of the row's cells; it tells a local index's rows from the data's. `region` may be NULL, and
- * a local index's prefix is then inferred. False if nothing in the catalog owns the row. */
+ * a local index's prefix is then inferred, if only one fits. False if nothing in the catalog owns the row. */
 bool describe_row(const struct describer *describer, struct bytes key, struct bytes family,
                   const struct key_range *region, struct described_row *row);
 

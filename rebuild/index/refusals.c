@@ -26,7 +26,8 @@ static bool check_ttl(const struct compile_context *context, const struct table 
 
 static bool check_lineage(const struct compile_context *context, const struct table *index, struct error *error) {
     for (const struct table *table = index; table; table = table->parent) {
-        if (table->flaw)
+        /* A flaw in a parent is the cause of any in its child. */
+        if (table->flaw && !(table->parent && table->parent->flaw))
             return fail(error, STATUS_REFUSED,
                         "the catalog's entry for %s cannot be used: %s; supply all of "
                         "SYSTEM.CATALOG's files and WALs",
