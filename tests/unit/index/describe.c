@@ -1,4 +1,5 @@
 #include "tests/unit/index/catalogs.h"
+#include "tests/unit/support/kept.h"
 
 static const struct catalog *catalog_of(const char *name, const char *lines) {
     return make_catalog(unpack_case(name), lines);
@@ -143,9 +144,10 @@ static const char *bounds_of(const struct catalog *catalog, const char *table, c
         literals[count] = (struct bytes){(const uint8_t *)text, strcspn(text, "|")};
         text += literals[count++].size;
     }
+    struct key_form form = describe_key_form(table_named(catalog, table), &support_arena);
     struct key_bounds bounds = {0};
     struct error error;
-    const char *result = describe_key_bounds(table_named(catalog, table), literals, count, &bounds, &error)
+    const char *result = key_form_bounds(&form, literals, count, false, &bounds, &error)
                              ? text_of("%s..%s%s", hex_of(buffer_bytes(&bounds.from)), hex_of(buffer_bytes(&bounds.to)),
                                        bounds.descending ? " DESC" : "")
                              : text_of("%s", error.message);
