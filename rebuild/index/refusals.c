@@ -45,6 +45,8 @@ static bool check_lineage(const struct compile_context *context, const struct ta
 
 static bool check_ownership(const struct table *index, struct error *error) {
     const struct table *data = index->parent;
+    if (index->info.is_local ? !index->index_id.size : index->home == data->home)
+        return fail(error, STATUS_REFUSED, "the catalog does not set its rows apart from the data's");
     if (index->rival)
         return fail(error, STATUS_REFUSED,
                     "its rows in %s cannot be told from those of %s, since their keys start alike; drop one of the two "
@@ -55,8 +57,6 @@ static bool check_ownership(const struct table *index, struct error *error) {
             error, STATUS_REFUSED,
             "the view %s adds key columns that the index lacks, so several data rows may share one index row" REMEDY,
             data->extended_by->info.label);
-    if (index->info.is_local ? !index->index_id.size : index->home == data->home)
-        return fail(error, STATUS_REFUSED, "the catalog does not set its rows apart from the data's");
     return true;
 }
 

@@ -52,7 +52,7 @@ Test(maintainer, damaged_definitions_are_refused) {
         {PLAIN COLUMN("||T|MORE", "VARCHAR", 3), "lacks MORE"},
         {PLAIN "||T;IMMUTABLE_STORAGE_SCHEME=2", "no place in a single cell"},
         {PLAIN "||I;INDEX_TYPE=2", "apart from the data's"},
-        {PLAIN "||I;PHYSICAL_TABLE_NAME=T", "cannot be told from those of T"},
+        {PLAIN "||I;PHYSICAL_TABLE_NAME=T", "apart from the data's"},
         {PLAIN "||I;VIEW_INDEX_ID=0x000000", "does not start with its id"},
         {ON_VIEW "||I;VIEW_INDEX_ID=0x00", "VIEW_INDEX_ID is too short"},
         {ON_VIEW "||I;INDEX_TYPE=2;DEFAULT_COLUMN_FAMILY=0", "the data's own families"},
