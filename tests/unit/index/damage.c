@@ -37,7 +37,8 @@ static void copy_damaged(struct row *to, const struct row *from, struct random *
 static void describe_all(const struct catalog *catalog, const char *table, const struct row *row, struct buffer *text) {
     const struct describer *describer = catalog_describer(catalog, table);
     struct described_row described;
-    if (!describer || !describe_row(describer, row->key, row->cells.items[0].family, NULL, &described))
+    if (!describer || !row->cells.count ||
+        !describe_row(describer, row->key, row->cells.items[0].family, NULL, &described))
         return;
     describe_key(&described, text);
     vector_each (cell, &row->cells)
