@@ -1,5 +1,5 @@
 /* stats, estimate and rebuild against what real Phoenix wrote and explained. tests/lab/scenarios/guide-posts.sql makes
- * the fixtures: 4.14 on the legacy write path, and 5.1 with Phoenix 5.1.3 and without the table G.DOUBTED. */
+ * the fixtures, with Phoenix 5.2.1, 5.1.3 and 4.14.3. */
 #include "rebuild/output/hfiles.h"
 #include "rebuild/stats/count.h"
 #include "tests/unit/support/support.h"
@@ -37,7 +37,7 @@ static void assert_same_posts(const char *out, const char *listing) {
         cr_assert(strstr(ours, wanted), "%s lacks %s", listing, wanted);
         count++;
     }
-    cr_assert(count > 100 && count == count_lines(ours), "%zu posts, not %zu", count_lines(ours), count);
+    cr_assert(count > 50 && count == count_lines(ours), "%zu posts, not %zu", count_lines(ours), count);
     free(theirs);
 }
 
@@ -55,6 +55,15 @@ Test(stats_commands, the_posts_are_those_of_update_statistics) {
     }
     const char *folder = unpack_case("stats");
     assert_same_posts(run_stats_on(folder, "--table st.readings --width 700"), text_of("%s/stats.tsv", folder));
+}
+
+/* In the other tables' indexes, 4.14.3 left unverified rows, and changed them while it counted. */
+Test(stats_commands, the_posts_are_those_of_phoenix_4_14) {
+    static const char tables[] = "BASE EXPIRING FIXED KEYS LOCALS NARROW PLAIN_KEYS SHELL SMALL TENANTS";
+    const char *folder = unpack_release("4.14");
+    assert_status(run_shell("cd %s && grep -vP '^G.(PLAIN(?!_KEYS)|SALTED|VERSIONED)' stats.tsv >some.tsv", folder), 0);
+    const char *out = run_stats_on(folder, text_of("$(printf -- '--table G.%%s ' %s)", tables));
+    assert_same_posts(out, text_of("%s/some.tsv", folder));
 }
 
 static const struct {
@@ -87,16 +96,13 @@ static void assert_estimate(const char *posts, const char *options, const char *
 }
 
 Test(stats_commands, estimates_and_scans_are_those_of_explain) {
-    static const char *const explained[] = {"5.2", "5.1"};
-    for (size_t release = 0; release < COUNT_OF(explained); release++) {
-        const char *folder = unpack_release(explained[release]);
+    for (size_t release = 0; release < COUNT_OF(releases); release++) {
+        const char *folder = unpack_release(releases[release]);
         const char *out = run_stats_on(folder, "");
         for (size_t i = 0; i < COUNT_OF(queries); i++) {
             const char *plan = read_text(text_of("%s/explain/%s", folder, queries[i].plan));
             assert_estimate(text_of("%s/stats/%s.guideposts", out, queries[i].hbase_table), queries[i].options, plan);
-            /* Its posts were collected after the copy. */
-            if (strcmp(queries[i].hbase_table, "G.DOUBTED") != 0)
-                assert_estimate(text_of("%s/root", folder), queries[i].options, plan);
+            assert_estimate(text_of("%s/root", folder), queries[i].options, plan);
         }
     }
 }
