@@ -148,7 +148,7 @@ GROUPS = {"number": ["whole", "real", "decimal"], "time": ["date", "timestamp"],
 
 
 class Impossible(Exception):
-    """The table has no column of a kind that the expression needs."""
+    """The table does not allow the expression, as when it has no column of a kind that is needed."""
 
 
 class Grammar:

@@ -7,6 +7,7 @@ The writes steer clear of the faults that Phoenix's own write paths have, which 
 is wrong before the outage is not for `replay` to mend.
 """
 
+import re
 import sys
 import time
 from dataclasses import dataclass, field
@@ -20,6 +21,11 @@ ROWS = 30
 SHAPES = ["plain", "views", "local", "immutable", "tenants", "ttl", "plain", "row_timestamp"]
 # A key column that tells the rows apart, by its type.
 SERIALS = {"INTEGER": "{}", "BIGINT": "-{}", "VARCHAR": "'r{}'", "CHAR(6)": "'{}'", "DECIMAL": "{}.5"}
+
+
+def repeats_a_column(expression: str) -> bool:
+    names = re.findall(r"\b(?:[CKV]\d\w*|ID|TAIL)\b", expression)
+    return len(set(names)) < len(names)
 
 
 @dataclass
@@ -135,7 +141,7 @@ class Table:
             self.scenario.connect(tenant if view.owned else "")
             definitions = ", ".join(column.definition() for column in own)
             print(f"CREATE VIEW S.{name} ({definitions}) AS SELECT * FROM S.{self.name} WHERE {condition};")
-            self.add_target(view, self.scenario.indexes * 3)
+            self.add_target(view, self.scenario.indexes * 4)
             if number == 0 and self.scenario.modern:  # 4.14 throws on a child of an indexed view
                 self.scenario.connect(tenant)
                 print(f"CREATE VIEW S.{name}CHILD (MORE INTEGER) AS SELECT * FROM S.{name};")
@@ -172,8 +178,8 @@ class Table:
         return [term + " DESC" * self.chance(0.35) for term in dict.fromkeys(target.leading + terms)]
 
     def condition(self, target: Target) -> str:
-        """Phoenix throws if a condition is NULL, so it sees only columns whose NULL is a missing cell."""
-        columns = [c for c in target.columns if not c.default and not (c.in_key and c.nullable)]
+        """Phoenix throws if a condition is NULL, or reads the key of a row that has none of its cells."""
+        columns = [c for c in target.columns if not c.default and not c.in_key]
         grammar = Grammar(self.random, columns, TAME)
         terms = [grammar.expression("boolean", 1) for _ in range(self.random.randint(1, 3))]
         return self.random.choice([" AND ", " OR "]).join(terms)
@@ -183,10 +189,12 @@ class Table:
         # Phoenix rejects an expression whose length it cannot work out.
         usable = [c for c in target.columns if c.type != "CHAR(1)" and (scenario.modern or c.type != "CHAR(6)")]
         terms = self.indexed_terms(target, Grammar(random, usable, TAME, MAINTAINED if scenario.modern else {}))
+        if target.name != self.name and any(repeats_a_column(term) for term in terms):
+            raise Impossible  # Phoenix throws while building it
         consistent = scenario.consistent and self.shape != "local"
         if consistent and not self.immutable and self.chance(0.08):
             terms.insert(0, "PHOENIX_ROW_TIMESTAMP()")
-        uncovered = consistent and not target.owned and self.chance(0.15)  # Phoenix cannot build a tenant's
+        uncovered = consistent and self.chance(0.15)
         kind = "LOCAL " if self.shape == "local" else "UNCOVERED " * uncovered
         statement = f"CREATE {kind}INDEX {name} ON S.{target.name} ({', '.join(terms)})"
         free = [c.name for c in target.columns if not c.in_key and not {c.name, f"{c.name} DESC"} & set(terms)]
@@ -195,7 +203,8 @@ class Table:
         if consistent and not self.immutable and "STORE_NULLS" not in self.options and self.chance(0.3):
             statement += f" WHERE {self.condition(target)}"
         if target.name == self.name and self.shape != "local":
-            if consistent and self.shape != "tenants" and self.chance(0.15):
+            packed = "SINGLE" in str(self.options.get("IMMUTABLE_STORAGE_SCHEME"))
+            if consistent and not packed and self.shape != "tenants" and self.chance(0.15):
                 statement += " IMMUTABLE_STORAGE_SCHEME=SINGLE_CELL_ARRAY_WITH_OFFSETS, COLUMN_ENCODED_BYTES=2"
             elif self.shape not in ("views", "tenants") and self.chance(0.15):
                 statement += f" SALT_BUCKETS={random.randint(0, 3)}"
@@ -258,7 +267,8 @@ class Table:
             self.for_each_index(statement)
         elif self.shape == "local":
             print(f"!call TableAdmin empty-local {self.storage[0]}")
-        print(f"!flush {self.storage[0]}\n!compact {self.storage[0]}")
+        if self.shape != "ttl" or not self.scenario.modern:  # 5.2.1's compaction loses rows that have expired cells
+            print(f"!flush {self.storage[0]}\n!compact {self.storage[0]}")
         for name in self.storage[1:]:
             if "_IDX_" in name or not self.scenario.modern:  # REBUILD empties only 5.2's global indexes
                 print(f"!truncate {name}")
