@@ -1,6 +1,7 @@
 """Random SQL expressions of a wanted kind, over some columns.
 
-In a template, {text} is any expression of that kind, {text_column} a column and {text_constant} a literal.
+In a template, {text} is any expression of that kind, {text_column} a column, {text_nullable} a column that can be NULL,
+and {text_constant} a literal.
 """
 
 import re
@@ -53,6 +54,7 @@ TAME = {
         "INSTR({text},'a')",
         "SIGN({decimal})",
         "{clock}({date})",
+        "{field}({date})",
         "COALESCE({whole_column},{small})",
         "ARRAY_LENGTH({array_column})",
     ],
@@ -64,7 +66,7 @@ TAME = {
         "{decimal_column} {compare} 12.5",
         "{text_column} {compare} 'a'",
         "{date_column} {compare} DATE '2020-01-01'",
-        "{any_column} IS {not} NULL",
+        "{any_nullable} IS {not} NULL",
         "{whole_column} IN (0,1,100)",
         "{text_column} LIKE 'a%'",
     ],
@@ -73,7 +75,7 @@ TAME = {
 # These are the same in 5.2's maintainer and its rebuild. A 4.14 rebuild is a query, which gives other results.
 MAINTAINED = {
     "text": ["SUBSTR({text},{signed})", "LPAD({text},{small},'ab')", "({text} || {whole})", "({decimal} || {real})"],
-    "whole": ["{field}({date})", "{field}({timestamp_column})", "CASE WHEN {boolean} THEN {whole} END"],
+    "whole": ["{field}({timestamp_column})", "CASE WHEN {boolean} THEN {whole} END"],
     "decimal": ["({date_column} - {date_column})", "TO_NUMBER({date})", "{round}({real_column})"],
 }
 
@@ -172,8 +174,9 @@ class Grammar:
         if form == "constant":
             return literal(self.random, self.random.choice(KINDS[kind]))
         templates = [template for rules in self.rules for template in rules.get(kind, [])]
-        if form == "column" or not templates or (depth <= 0 and kind != "boolean") or depth < -1:
-            names = [column.name for column in self.columns if column.kind == kind]
+        if form or not templates or (depth <= 0 and kind != "boolean") or depth < -1:
+            allowed = [c for c in self.columns if form != "nullable" or (c.nullable and not c.default)]
+            names = [column.name for column in allowed if column.kind == kind]
             if not names:
                 raise Impossible(kind)
             return self.random.choice(names)

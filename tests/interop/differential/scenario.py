@@ -191,7 +191,7 @@ class Table:
         terms = self.indexed_terms(target, Grammar(random, usable, TAME, MAINTAINED if scenario.modern else {}))
         if target.name != self.name and any(repeats_a_column(term) for term in terms):
             raise Impossible  # Phoenix throws while building it
-        consistent = scenario.consistent and self.shape != "local"
+        consistent = scenario.modern and self.shape != "local"
         if consistent and not self.immutable and self.chance(0.08):
             terms.insert(0, "PHOENIX_ROW_TIMESTAMP()")
         uncovered = consistent and self.chance(0.15)
@@ -235,7 +235,7 @@ class Table:
 
     def write(self, batches: int, healthy: bool) -> None:
         """Only the consistent path is trusted to update a row, and an immutable table allows it to none."""
-        may_rewrite = not self.immutable and (not healthy or (self.scenario.consistent and self.shape != "local"))
+        may_rewrite = not self.immutable and (not healthy or (self.scenario.modern and self.shape != "local"))
         for target in self.targets:
             for _ in range(batches if target.keys else 0):
                 self.scenario.connect(target.tenant)
@@ -288,8 +288,7 @@ class Scenario:
     def __init__(self, stack: str, seed: int, tables: int, indexes: int) -> None:
         self.random = Random(f"{stack} {seed}")
         self.modern = not stack.startswith("4.")
-        self.legacy = seed % (4 if self.modern else 2) == 0
-        self.consistent = self.modern and not self.legacy  # 4.14's other path still builds rows the legacy way
+        self.legacy = not self.modern and seed % 2 == 0  # on that path, 5.2's rebuild repeats the faults of live writes
         self.mapped = seed % 3 == 0
         self.indexes = indexes
         self.started = int(time.time() * 1000)
@@ -327,7 +326,7 @@ class Scenario:
                 table.backdate()
             table.write(5, healthy=False)
         self.connect("")
-        print("!now HORIZON\n!sh echo --until ${HORIZON} >args && touch replayable\n!root root")
+        print("!now HORIZON\n!sh echo --until ${HORIZON} --servers-in-utc >args && touch replayable\n!root root")
         print("!query indexes.tsv SELECT TABLE_NAME FROM SYSTEM.CATALOG WHERE INDEX_STATE = 'x'")
         for table in self.tables:
             table.dump("before", table.storage)
