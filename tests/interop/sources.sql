@@ -10,8 +10,10 @@
 !set hbase.regionserver.logroll.multiplier 500
 
 -- A small window in a large table: under 5% of the table is fetched, and the repair is that of a local copy.
+-- As with any table that has grown over time, the segment that filled it is gone.
 CREATE TABLE SHOP.LARGE (ID BIGINT NOT NULL PRIMARY KEY, CUSTOMER VARCHAR, NOTE VARCHAR);
 CREATE INDEX LARGE_CUSTOMER ON SHOP.LARGE (CUSTOMER);
+!roll
 UPSERT INTO SHOP.LARGE VALUES (0, 'a', LPAD('x', 16000, 'y'));
 UPSERT INTO SHOP.LARGE SELECT ID + 1, CUSTOMER, TO_CHAR(ID + 1) || SUBSTR(NOTE, 1, 15990) FROM SHOP.LARGE WHERE ID < 1;
 UPSERT INTO SHOP.LARGE SELECT ID + 2, CUSTOMER, TO_CHAR(ID + 2) || SUBSTR(NOTE, 1, 15990) FROM SHOP.LARGE WHERE ID < 2;
@@ -26,8 +28,10 @@ UPSERT INTO SHOP.LARGE SELECT ID + 512, CUSTOMER, TO_CHAR(ID + 512) || SUBSTR(NO
 UPSERT INTO SHOP.LARGE SELECT ID + 1024, CUSTOMER, TO_CHAR(ID + 1024) || SUBSTR(NOTE, 1, 15990) FROM SHOP.LARGE WHERE ID < 1024;
 UPSERT INTO SHOP.LARGE SELECT ID + 2048, CUSTOMER, TO_CHAR(ID + 2048) || SUBSTR(NOTE, 1, 15990) FROM SHOP.LARGE WHERE ID < 2048;
 UPSERT INTO SHOP.LARGE SELECT ID + 4096, CUSTOMER, TO_CHAR(ID + 4096) || SUBSTR(NOTE, 1, 15990) FROM SHOP.LARGE WHERE ID < 4096;
+!sh hdfs dfs -ls -R ${ROOT}/WALs | grep -o '[^/]*%2C[^/]*$' | grep -v meta | tail -n 1 >filling
 !flush SHOP.LARGE SHOP.LARGE_CUSTOMER SYSTEM.CATALOG
 !roll
+!sh ${INTEROP}/support/wait-deleted ${ROOT} $(<filling)
 !disable SHOP.LARGE_CUSTOMER
 UPSERT INTO SHOP.LARGE (ID, CUSTOMER) SELECT ID, 'b' FROM SHOP.LARGE WHERE ID IN (1, 900, 2000, 3100, 4200, 5300, 6400, 7500);
 DELETE FROM SHOP.LARGE WHERE ID = 8000;
@@ -51,7 +55,7 @@ UPSERT INTO SHOP.LARGE (ID, NOTE) SELECT ID, NOTE FROM SHOP.LARGE WHERE ID < 100
 
 -- HBase deletes the window's segment, and a compaction erases the old versions. Only the archive still has them.
 !roll
-!sh ${REKINDLE} archive $(<address) -o kept
+!sh ${REKINDLE} archive $(<address) -o kept || (($? == 1)) # it may notice that the filling is gone
 !flush SHOP.LARGE SHOP.LARGE_CUSTOMER SHOP.ORDERS SHOP.BY_CUSTOMER SYSTEM.CATALOG
 !disable SHOP.BY_CUSTOMER
 !churn SHOP.ORDERS 100 200 3
@@ -60,7 +64,7 @@ UPSERT INTO SHOP.LARGE (ID, NOTE) SELECT ID, NOTE FROM SHOP.LARGE WHERE ID < 100
 !flush SHOP.ORDERS SHOP.BY_CUSTOMER SYSTEM.CATALOG
 !compact SHOP.ORDERS
 !roll
-!sh for try in {1..30}; do hdfs dfs -ls -R ${ROOT}/WALs ${ROOT}/oldWALs >listed || exit; grep -qF $(basename $(<window) .zst) listed || exit 0; sleep 2; done; false
+!sh ${INTEROP}/support/wait-deleted ${ROOT} $(basename $(<window) .zst)
 !sh ${INTEROP}/support/exits 3 '' ${REKINDLE} rebuild $(<address) -o refused.out --index SHOP.BY_CUSTOMER --method replay --overlap 1ms
 !sh ${REKINDLE} rebuild $(<address) kept -o kept.out --index SHOP.BY_CUSTOMER --method replay --overlap 1ms
 !sh kept.out/load.sh --writes-stopped
