@@ -90,3 +90,14 @@ Test(sources, a_token_comes_from_a_file_or_the_environment_and_is_kept_nowhere) 
         assert_lacks(refused[i].err, "SECRET");
     }
 }
+
+Test(sources, an_archive_kept_over_webhdfs_makes_up_for_a_deleted_segment) {
+    const char *root = text_of("%s/root", unpack_case("first"));
+    const char *expected = repair(text_of("%s --method replay", root));
+    const char *address = start_server(root, "--lag 0").address;
+    const char *kept = scratch_path("kept");
+    shell_ok("\"$REKINDLE\" archive %s -o %s && rm $(ls %s/WALs/*/* | grep -v meta$ | sed -n 2p)", address, kept, root);
+    struct run run = run_rekindle("rebuild", address, "--method", "replay", "-o", scratch_path("out"));
+    assert_status(run, STATUS_REFUSED);
+    assert_same_repair(expected, text_of("%s %s --method replay", address, kept));
+}
