@@ -83,13 +83,9 @@ static bool ask_data_row(const struct matter *matter, int64_t timestamp, bool *s
                              &judge->data_key))
         return true;
     size_t region = table_region_of(data, buffer_bytes(&judge->data_key));
-    struct data_reader *reader = &judge->data[region % OPEN_REGIONS];
-    if (!reader->cursor || reader->region != region) {
-        table_cursor_close(reader->cursor);
-        *reader = (struct data_reader){table_cursor_for_region(data, region, FAMILIES_DATA), region};
-    }
     struct row *row = NULL;
-    enum step step = table_cursor_find(reader->cursor, buffer_bytes(&judge->data_key), &row, error);
+    enum step step =
+        visit_find(&judge->data[region % OPEN_REGIONS], data, region, buffer_bytes(&judge->data_key), &row, error);
     *settled = (step == STEP_ITEM && row_newest_timestamp(row) >= timestamp) ||
                is_frozen_since(matter, timestamp, table_region_complete_until(data, region));
     return step != STEP_FAILED;
@@ -274,5 +270,5 @@ void judge_free(struct judge *judge) {
     row_sorter_free(&judge->sorter);
     buffer_free(&judge->data_key);
     for (size_t i = 0; i < OPEN_REGIONS; i++)
-        table_cursor_close(judge->data[i].cursor);
+        visit_end(&judge->data[i]);
 }

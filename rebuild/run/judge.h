@@ -4,13 +4,9 @@
 #pragma once
 
 #include "rebuild/run/wanted.h"
+#include "rebuild/table/visit.h"
 
 enum { OPEN_REGIONS = 4 };
-
-struct data_reader {
-    struct table_cursor *cursor;
-    size_t region;
-};
 
 /* One thread's state. Start it as {.pass, .worker, .target}. */
 struct judge {
@@ -22,7 +18,7 @@ struct judge {
     struct row patch;
     struct row_sorter sorter;
     struct buffer data_key;
-    struct data_reader data[OPEN_REGIONS];
+    struct visit data[OPEN_REGIONS];
 };
 
 /* Either of `wanted` and `stored` may be NULL. It counts the finding if `counted`, and leaves the cells to write, if

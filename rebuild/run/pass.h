@@ -71,8 +71,22 @@ struct pass {
     struct sorter *wanted;
     struct worker *workers;
     output_files files;
+    /* A task has a table of one region: which, and of how many. Otherwise it is 0 of 1. */
+    struct {
+        size_t number, count;
+    } share;
 };
 
+/* Takes the table's jobs of this method that are not refused, of which there is one at least. Close the pass even after
+ * a failure. */
+bool pass_open(struct pass *pass, struct cluster *cluster, const struct table_job *table, enum method method,
+               const char *folder, json_t *manifest, struct error *error);
+void pass_close(struct pass *pass);
+/* Adds all but the samples. It borrows the texts. */
+void tally_add(struct tally *total, const struct tally *tally);
+
+/* Proves the history of the members' window, which must be loaded before pass_replay. */
+bool pass_prove_history(struct pass *pass, struct error *error);
 /* Both fill the sorter: with what every data row implies, or with what each row's history in the window calls for. */
 bool pass_derive(struct pass *pass, struct error *error);
 bool pass_replay(struct pass *pass, struct error *error);

@@ -9,7 +9,7 @@ void output_pieces(const struct pass *pass, size_t lane, table_pieces *pieces) {
     const struct sampled_key *keys = sample->keys.items;
     uint64_t total = sorter_size(pass->wanted, lane);
     uint64_t key_weight = total / MAX(sample->keys.count, 1);
-    uint64_t piece_size = MAX(total / PIECES_WANTED, SMALLEST_PIECE);
+    uint64_t piece_size = MAX(total * pass->share.count / PIECES_WANTED, SMALLEST_PIECE);
     size_t regions = table ? table_region_count(table) : 0;
 
     for (size_t region = 0, first = 0, end = 0; region < MAX(regions, 1); region++, first = end) {

@@ -41,9 +41,11 @@ static bool probe_row(struct wanted_sink sink, const struct index_rows *implied,
 
 bool probe_piece(struct wanted_sink sink, const table_pieces *pieces, size_t number, struct error *error) {
     const struct pass *pass = sink.pass;
-    size_t sampled = MIN(pieces->count, SAMPLED_PIECES);
+    size_t count = pieces->count * pass->share.count;
+    size_t place = pieces->count * pass->share.number + number;
+    size_t sampled = MIN(count, SAMPLED_PIECES);
     /* The last piece is one of them: a build that was cut short lacks it. */
-    if (number * sampled / pieces->count == (number + 1) * sampled / pieces->count)
+    if (place * sampled / count == (place + 1) * sampled / count)
         return true;
     const struct table_piece *piece = &pieces->items[number];
     struct table_cursor *cursor = NULL;

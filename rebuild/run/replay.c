@@ -255,19 +255,27 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
     return step == STEP_END;
 }
 
-bool pass_replay(struct pass *pass, struct error *error) {
-    struct replaying replaying = {.pass = pass, .legacy_until = INT64_MIN};
+static int64_t window_start(const struct pass *pass) {
+    int64_t since = INT64_MAX;
+    vector_each (member, &pass->members)
+        since = MIN(since, member->job->window_start);
+    return since;
+}
+
+bool pass_prove_history(struct pass *pass, struct error *error) {
     int64_t until = cluster_until(pass->cluster);
-    struct time_window window = {INT64_MAX, until ? until : INT64_MAX};
+    struct history_facts facts;
+    return table_prove_history(pass->data, (struct time_window){window_start(pass), until ? until : INT64_MAX}, &facts,
+                               error);
+}
+
+bool pass_replay(struct pass *pass, struct error *error) {
+    struct replaying replaying = {.pass = pass, .since = window_start(pass), .legacy_until = INT64_MIN};
     vector_each (member, &pass->members) {
-        window.since = MIN(window.since, member->job->window_start);
         replaying.has_immutable |= member->job->index->immutable;
         replaying.legacy_until = MAX(replaying.legacy_until, legacy_until(member));
     }
-    replaying.since = window.since;
-    struct history_facts facts;
-    bool ok = table_prove_history(pass->data, window, &facts, error) && table_load_history(pass->data, error) &&
-              table_cut(pass->data, FAMILIES_DATA, &replaying.pieces, error);
+    bool ok = table_cut(pass->data, FAMILIES_DATA, &replaying.pieces, error);
     progress_begin(pass->resources, "replaying", table_size(pass->data, FAMILIES_DATA));
     ok = ok && parallel_for(pass->resources->threads, replaying.pieces.count, replay_piece, &replaying, error);
     vector_free(&replaying.pieces);

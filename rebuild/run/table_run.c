@@ -8,6 +8,7 @@
 #include "rebuild/run/posts.h"
 #include "rebuild/run/samples.h"
 #include "rebuild/run/splits.h"
+#include "rebuild/table/history.h"
 
 #include <inttypes.h>
 
@@ -19,97 +20,10 @@ struct table_run {
     bool again; /* a job has changed since the pass began */
 };
 
-static void add_target(struct pass *pass, const struct index_job *job) {
-    struct target *target = vector_add(&pass->targets);
-    *target = (struct target){job->index->index_table, job->index_table, index_families(job->index),
-                              .horizon = pass->horizon};
-    if (target->table)
-        target->expiry = expiry_of(table_descriptor(target->table), (struct bytes){0}, (struct bytes){0});
-    if (target_is_readable(target))
-        target->horizon = cluster_horizon(pass->cluster, target->table);
-}
-
-static bool add_members(struct pass *pass, const struct table_job *table, struct error *error) {
-    vector_each (entry, &table->jobs) {
-        struct index_job *job = *entry;
-        uint32_t number = 0;
-        if (job->refusal || job->method != pass->method)
-            continue;
-        if (!maintainer_add(pass->maintainer, job->index, job->index_table ? table_descriptor(job->index_table) : NULL,
-                            &number, error))
-            return false;
-        if (!pass->targets.count || strcmp(vector_last(&pass->targets)->name, job->index->index_table) != 0)
-            add_target(pass, job);
-        *vector_add(&pass->members) = (struct member){job, NULL, pass->targets.count - 1, !job->maintained};
-    }
-    for (size_t i = 0; i < pass->members.count; i++)
-        pass->members.items[i].shape = maintainer_shape(pass->maintainer, (uint32_t)i);
-    return pass->targets.count < SORTER_MAX_LANES ||
-           fail(error, STATUS_REFUSED, "%s has %zu index tables to write; take up to %d at a time with --index",
-                table->name, pass->targets.count, SORTER_MAX_LANES - 1);
-}
-
-static bool pass_open(struct pass *pass, const struct table_run *run, enum method method, struct error *error) {
-    struct cluster *cluster = run->plan->cluster;
-    struct table *data = run->table->data;
-    *pass = (struct pass){.cluster = cluster,
-                          .resources = cluster_resources(cluster),
-                          .method = method,
-                          .folder = run->folder,
-                          .manifest = run->manifest,
-                          .data = data,
-                          .horizon = cluster_horizon(cluster, data),
-                          .path = run->table->path};
-    if (!cluster_catalog(cluster, &pass->catalog, error))
-        return false;
-    pass->maintainer = maintainer_new(pass->catalog, table_descriptor(data), pass->path);
-    if (!add_members(pass, run->table, error))
-        return false;
-    const struct index_shape *shape = pass->members.items[0].shape;
-    pass->expiry = expiry_of(table_descriptor(data), shape->expiry_family, shape->expiry_qualifier);
-    pass->wanted = sorter_new(pass_swept_lane(pass) + 1, pass->resources->memory / 2, pass->resources);
-    pass->workers = memory_zeroed(pass->resources->threads, sizeof *pass->workers);
-    for (unsigned i = 0; i < pass->resources->threads; i++)
-        pass->workers[i].tallies = memory_zeroed(pass->members.count, sizeof(struct tally));
-    return true;
-}
-
-static void pass_close(struct pass *pass) {
-    for (unsigned i = 0; pass->workers && i < pass->resources->threads; i++) {
-        for (size_t member = 0; member < pass->members.count; member++)
-            vector_free(&pass->workers[i].tallies[member].samples);
-        free(pass->workers[i].tallies);
-        arena_free(&pass->workers[i].arena);
-    }
-    free(pass->workers);
-    sorter_free(pass->wanted);
-    expiry_free(&pass->expiry);
-    vector_each (target, &pass->targets) {
-        expiry_free(&target->expiry);
-        table_posts_free(&target->posts);
-    }
-    vector_free(&pass->targets);
-    vector_free(&pass->members);
-    if (pass->maintainer)
-        maintainer_free(pass->maintainer);
-    output_files_free(&pass->files);
-    table_release_edits(pass->data);
-}
-
 static struct tally total_of(const struct pass *pass, size_t member) {
     struct tally total = {0};
-    for (unsigned i = 0; i < pass->resources->threads; i++) {
-        const struct tally *tally = &pass->workers[i].tallies[member];
-        total.rows_written += tally->rows_written;
-        total.rows_deleted += tally->rows_deleted;
-        total.unjudged += tally->unjudged;
-        for (size_t finding = 0; finding < FINDING_KINDS; finding++)
-            total.findings[finding] += tally->findings[finding];
-        total.saw_maintenance |= tally->saw_maintenance;
-        total.relied_on_frozen |= tally->relied_on_frozen;
-        total.refusal = total.refusal ? total.refusal : tally->refusal;
-        total.doubt = total.doubt ? total.doubt : tally->doubt;
-    }
+    for (unsigned i = 0; i < pass->resources->threads; i++)
+        tally_add(&total, &pass->workers[i].tallies[member]);
     return total;
 }
 
@@ -159,8 +73,28 @@ static bool blame(struct table_run *run, const struct pass *pass, size_t lane, c
     return true;
 }
 
+static void review_members(struct table_run *run, const struct pass *pass) {
+    for (size_t i = 0; i < pass->members.count; i++) {
+        if (!pass->members.items[i].job->refusal)
+            review_member(run, pass, i);
+    }
+}
+
+static bool pass_delegate(struct table_run *run, struct pass *pass, struct delegate *delegate, struct error *error) {
+    size_t lane = SIZE_MAX;
+    if (!delegate->run_pass(delegate, pass, &lane, error))
+        return blame(run, pass, lane, error);
+    review_members(run, pass);
+    return true;
+}
+
 static bool pass_run(struct table_run *run, struct pass *pass, struct error *error) {
-    if (!(pass->method == METHOD_REPLAY ? pass_replay : pass_derive)(pass, error))
+    bool replays = pass->method == METHOD_REPLAY;
+    if (replays && !pass_prove_history(pass, error))
+        return blame(run, pass, SIZE_MAX, error);
+    if (cluster_delegate(pass->cluster))
+        return pass_delegate(run, pass, cluster_delegate(pass->cluster), error);
+    if (!(replays ? table_load_history(pass->data, error) && pass_replay(pass, error) : pass_derive(pass, error)))
         return blame(run, pass, SIZE_MAX, error);
     progress_begin(pass->resources, "sorting", 0);
     if (!sorter_finish(pass->wanted, error))
@@ -169,10 +103,7 @@ static bool pass_run(struct table_run *run, struct pass *pass, struct error *err
         if (!pass_emit(pass, lane, error) && !blame(run, pass, lane, error))
             return false;
     }
-    for (size_t i = 0; i < pass->members.count; i++) {
-        if (!pass->members.items[i].job->refusal)
-            review_member(run, pass, i);
-    }
+    review_members(run, pass);
     return true;
 }
 
@@ -237,7 +168,9 @@ static bool run_method(struct table_run *run, enum method method, output_files *
     for (run->again = true; ok && run->again && has_job(run->table, method);) {
         struct pass pass;
         run->again = false;
-        ok = pass_open(&pass, run, method, error) ? pass_run(run, &pass, error) : blame(run, &pass, SIZE_MAX, error);
+        ok = pass_open(&pass, run->plan->cluster, run->table, method, run->folder, run->manifest, error)
+                 ? pass_run(run, &pass, error)
+                 : blame(run, &pass, SIZE_MAX, error);
         if (ok && run->again) {
             ok = discard_files(&pass, error);
             keep_neighbours_together(run->table);

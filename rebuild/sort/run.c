@@ -49,10 +49,13 @@ static bool open_file(struct spill_file *file, struct error *error) {
     if (!disk_scratch_open(file->folder, &file->descriptor, error))
         return false;
     file->name = memory_printf("a temporary file in %s", file->folder);
+    return true;
+}
+
+static void start_compressor(struct spill_file *file) {
     file->compressor = memory_checked(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_checksumFlag, 1);
-    return true;
 }
 
 bool run_end(struct sorted_run *run, struct error *error) {
@@ -61,6 +64,8 @@ bool run_end(struct sorted_run *run, struct error *error) {
         return true;
     if (!file->name && !open_file(file, error))
         return false;
+    if (!file->compressor)
+        start_compressor(file);
     size_t bound = ZSTD_compressBound(file->plain.size);
     uint8_t *packed = buffer_room(&file->packed, bound);
     size_t size = ZSTD_compress2(file->compressor, packed, bound, file->plain.data, file->plain.size);

@@ -249,3 +249,17 @@ struct merge *sorter_read(const struct sorter *sorter, size_t lane) {
 const struct key_sample *sorter_sample(const struct sorter *sorter, size_t lane) {
     return &sorter->workers[0].lanes[lane].sample;
 }
+
+void sorter_absorb_sample(struct sorter *sorter, size_t lane, struct key_sample *sample) {
+    sample_absorb(&sorter->workers[0].lanes[lane].sample, sample);
+}
+
+struct sorter *sorter_of_run(struct spill_file file, struct sorted_run run, const struct resources *resources) {
+    struct sorter *sorter = sorter_new(1, 0, resources);
+    sorter->workers[0].file = file;
+    run.file = &sorter->workers[0].file;
+    vector_each (frame, &run.frames)
+        sorter->workers[0].lanes[0].size += frame->plain_size;
+    *vector_add(&sorter->runs[0]) = run;
+    return sorter;
+}

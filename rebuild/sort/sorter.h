@@ -29,3 +29,8 @@ uint64_t sorter_size(const struct sorter *sorter, size_t lane);
 const struct key_sample *sorter_sample(const struct sorter *sorter, size_t lane);
 /* The caller frees it, before the sorter. */
 struct merge *sorter_read(const struct sorter *sorter, size_t lane);
+
+/* Takes over the sample of records that were sorted elsewhere, before sorter_finish. */
+void sorter_absorb_sample(struct sorter *sorter, size_t lane, struct key_sample *sample);
+/* A finished sorter whose one lane is this run in this file. It takes over both. */
+struct sorter *sorter_of_run(struct spill_file file, struct sorted_run run, const struct resources *resources);

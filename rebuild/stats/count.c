@@ -17,6 +17,7 @@ static struct guideposts_writer *start_tree(const struct count_request *request,
         *vector_add(regions) = table_region(request->table, region)->range;
     if (!regions->count)
         *vector_add(regions) = (struct key_range){0};
+    regions->items[0].from = (struct bytes){0}; /* a task's table starts anywhere */
     char *notes = key_layouts_describe(request->catalog, request->name, request->families);
     struct guideposts_writer *writer =
         guideposts_writer_new(request->name, bytes_of(notes), regions->items, regions->count);
@@ -71,6 +72,40 @@ bool posts_from_table(const struct count_request *request, struct table_posts *p
               (!posts->unverified || !request->repairs_unverified || count_repaired(request, &pieces, posts, error));
     vector_free(&pieces);
     return ok;
+}
+
+static bool copy_family(const struct guideposts *part, struct bytes name, struct guideposts_writer *writer,
+                        struct error *error) {
+    const struct post_family *family = guideposts_family(part, name);
+    if (!family)
+        return true;
+    struct post_cursor cursor;
+    post_cursor_open(&cursor, part, family);
+    bool ok = post_cursor_seek(&cursor, BYTES(""), error);
+    for (; ok && !cursor.at_end; ok = post_cursor_advance(&cursor, error))
+        guideposts_writer_add(writer, &cursor.post);
+    post_cursor_close(&cursor);
+    return ok;
+}
+
+bool posts_from_regions(const struct count_request *request, const struct table_posts *parts, struct table_posts *posts,
+                        struct error *error) {
+    key_ranges regions = {0};
+    struct guideposts_writer *writer = start_tree(request, &regions);
+    bool ok = true;
+    vector_each (family, &parts[0].tree.families) {
+        guideposts_writer_family(writer, family->name, family->width);
+        for (size_t i = 0; ok && i < regions.count; i++)
+            ok = copy_family(&parts[i].tree, family->name, writer, error);
+    }
+    posts->image = guideposts_writer_finish(writer);
+    posts->region_totals = memory_zeroed(regions.count, sizeof *posts->region_totals);
+    for (size_t i = 0; i < regions.count; i++) {
+        posts->region_totals[i] = parts[i].region_totals[0];
+        posts->unverified += parts[i].unverified;
+    }
+    vector_free(&regions);
+    return ok && guideposts_open_image(&posts->tree, buffer_bytes(&posts->image), error);
 }
 
 bool posts_from_system_stats(struct cluster *cluster, const char *name, struct table_posts *posts,

@@ -37,5 +37,8 @@ bool posts_from_tally(const struct count_request *request, struct post_tally *ta
                       struct error *error);
 /* Makes a pass over the table, whose edits are loaded. */
 bool posts_from_table(const struct count_request *request, struct table_posts *posts, struct error *error);
+/* Joins posts that were counted apart, one part for each region. */
+bool posts_from_regions(const struct count_request *request, const struct table_posts *parts, struct table_posts *posts,
+                        struct error *error);
 /* Reads what the sources' SYSTEM.STATS holds for an HBase table. If they lack its regions, it is taken to have one. */
 bool posts_from_system_stats(struct cluster *cluster, const char *name, struct table_posts *posts, struct error *error);

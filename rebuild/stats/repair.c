@@ -31,12 +31,7 @@ void read_repair_close(struct read_repair *repair) {
 static enum step find_data_row(const struct read_repair *repair, struct repair_room *room, struct row **state,
                                struct error *error) {
     size_t region = table_region_of(repair->data, buffer_bytes(&room->data_key));
-    if (!room->cursor || region != room->region) {
-        table_cursor_close(room->cursor);
-        room->cursor = table_cursor_for_region(repair->data, region, FAMILIES_DATA);
-        room->region = region;
-    }
-    enum step step = table_cursor_find(room->cursor, buffer_bytes(&room->data_key), state, error);
+    enum step step = visit_find(&room->visit, repair->data, region, buffer_bytes(&room->data_key), state, error);
     if (step != STEP_ITEM)
         return step;
     row_keep_current(*state, &repair->expiry, repair->horizon);
@@ -55,7 +50,7 @@ bool read_repair_row(const struct read_repair *repair, struct repair_room *room,
         room->worker = maintainer_worker_new(repair->maintainer);
     const struct index_shape *shape = maintainer_shape(repair->maintainer, 0);
     const struct index_rows *implied =
-        maintainer_apply(room->worker, state, table_region(repair->data, room->region)->range);
+        maintainer_apply(room->worker, state, table_region(repair->data, room->visit.region)->range);
     vector_each (wanted, &implied->rows) {
         for (size_t i = 0; bytes_equal(wanted->key, row->key) && i < wanted->cell_count; i++) {
             const struct index_cell *cell = &wanted->cells[i];
@@ -72,6 +67,6 @@ bool read_repair_row(const struct read_repair *repair, struct repair_room *room,
 void repair_room_free(struct repair_room *room) {
     if (room->worker)
         maintainer_worker_free(room->worker);
-    table_cursor_close(room->cursor);
+    visit_end(&room->visit);
     buffer_free(&room->data_key);
 }

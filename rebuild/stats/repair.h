@@ -5,6 +5,7 @@
 #include "rebuild/index/maintainer.h"
 #include "rebuild/table/cluster.h"
 #include "rebuild/table/expiry.h"
+#include "rebuild/table/visit.h"
 
 struct read_repair {
     struct table *data;
@@ -16,8 +17,7 @@ struct read_repair {
 /* One thread's state. A zeroed one is ready. */
 struct repair_room {
     struct maintainer_worker *worker;
-    struct table_cursor *cursor;
-    size_t region;
+    struct visit visit;
     struct buffer data_key;
 };
 

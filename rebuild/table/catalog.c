@@ -1,21 +1,22 @@
 /* Reads the catalog out of SYSTEM.CATALOG, which is a table like any other, and out of the table descriptors. */
-#include "rebuild/table/model.h"
+#include "rebuild/table/catalog.h"
+
 #include "rebuild/table/visibility.h"
 
-static bool add_region(struct catalog *catalog, const struct table *table, size_t region, struct error *error) {
+static bool add_region(const struct catalog_sink *sink, const struct table *table, size_t region, struct error *error) {
     struct table_cursor *cursor = table_cursor_for_region(table, region, FAMILIES_DATA);
     enum step step = table_cursor_seek(cursor, (struct bytes){0}, error) ? STEP_ITEM : STEP_FAILED;
     struct row *row = NULL;
     while (step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM) {
         row_keep_newest(row);
-        if (row->cells.count && !catalog_add_row(catalog, row, error))
+        if (row->cells.count && !sink->take_row(sink->context, row, error))
             step = STEP_FAILED;
     }
     table_cursor_close(cursor);
     return step == STEP_END;
 }
 
-static bool add_system_catalog(struct cluster *cluster, struct catalog *catalog, struct error *error) {
+static bool add_system_catalog(struct cluster *cluster, const struct catalog_sink *sink, struct error *error) {
     const char *name = NULL;
     struct table *table = NULL;
     if (!cluster_system_table_name(cluster, "CATALOG", &name, error) ||
@@ -24,7 +25,7 @@ static bool add_system_catalog(struct cluster *cluster, struct catalog *catalog,
     cluster->catalog_table = table ? name : NULL;
     bool ok = true;
     for (size_t i = 0; ok && table && i < table->regions.count; i++)
-        ok = add_region(catalog, table, i, error);
+        ok = add_region(sink, table, i, error);
     if (ok && table && !table_size(table, FAMILIES_ALL))
         ok = fail(
             error, STATUS_REFUSED,
@@ -35,14 +36,14 @@ static bool add_system_catalog(struct cluster *cluster, struct catalog *catalog,
     return ok;
 }
 
-static bool add_descriptors(struct layout *layout, struct catalog *catalog, struct error *error) {
+static bool add_descriptors(struct layout *layout, const struct catalog_sink *sink, struct error *error) {
     const name_list *names = NULL;
     if (!layout_table_names(layout, &names, error))
         return false;
     vector_each (name, names) {
         const struct table_descriptor *descriptor = NULL;
         bool ok = layout_descriptor(layout, *name, &descriptor, error) &&
-                  (!descriptor || catalog_add_descriptor(catalog, descriptor, error));
+                  (!descriptor || sink->take_descriptor(sink->context, descriptor, error));
         /* One table's damage is reported when that table is needed. */
         if (!ok && error->status == STATUS_IO)
             return false;
@@ -50,17 +51,33 @@ static bool add_descriptors(struct layout *layout, struct catalog *catalog, stru
     return true;
 }
 
+bool catalog_read(struct cluster *cluster, const struct catalog_sink *sink, struct error *error) {
+    return add_system_catalog(cluster, sink, error) && add_descriptors(cluster->layout, sink, error);
+}
+
+void cluster_adopt_catalog(struct cluster *cluster, struct catalog *catalog) {
+    if (cluster->options->servers_in_utc)
+        catalog_assume_utc(catalog);
+    catalog_finish(catalog);
+    cluster->catalog = catalog;
+}
+
+static bool take_row(void *catalog, struct row *row, struct error *error) {
+    return catalog_add_row(catalog, row, error);
+}
+
+static bool take_descriptor(void *catalog, const struct table_descriptor *descriptor, struct error *error) {
+    return catalog_add_descriptor(catalog, descriptor, error);
+}
+
 bool cluster_catalog(struct cluster *cluster, const struct catalog **catalog, struct error *error) {
     if (!cluster->catalog) {
         struct catalog *fresh = catalog_new();
-        if (!add_system_catalog(cluster, fresh, error) || !add_descriptors(cluster->layout, fresh, error)) {
+        if (!catalog_read(cluster, &(struct catalog_sink){take_row, take_descriptor, fresh}, error)) {
             catalog_free(fresh);
             return false;
         }
-        if (cluster->options->servers_in_utc)
-            catalog_assume_utc(fresh);
-        catalog_finish(fresh);
-        cluster->catalog = fresh;
+        cluster_adopt_catalog(cluster, fresh);
     }
     *catalog = cluster->catalog;
     return true;

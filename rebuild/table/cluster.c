@@ -20,7 +20,7 @@ bool cluster_open(const source_list *sources, const struct cluster_options *opti
     return ok;
 }
 
-static void free_table(struct table *table) {
+void table_discard(struct table *table) {
     table_release_edits(table);
     table_remove_overlays(table);
     vector_each (region, &table->regions) {
@@ -45,7 +45,7 @@ void cluster_close(struct cluster *cluster) {
     if (!cluster)
         return;
     vector_each (table, &cluster->tables)
-        free_table(*table);
+        table_discard(*table);
     vector_free(&cluster->tables);
     if (cluster->catalog)
         catalog_free(cluster->catalog);
@@ -68,6 +68,10 @@ const source_list *cluster_sources(const struct cluster *cluster) {
 
 int64_t cluster_until(const struct cluster *cluster) {
     return cluster->options->until;
+}
+
+struct delegate *cluster_delegate(const struct cluster *cluster) {
+    return cluster->options->delegate;
 }
 
 struct layout *cluster_layout(struct cluster *cluster) {
@@ -115,7 +119,7 @@ bool cluster_table(struct cluster *cluster, const char *name, bool unlogged, str
     fresh->name = arena_text(&fresh->arena, bytes_of(name));
     bool sound = examine(fresh, error);
     if (sound ? !fresh->regions.count : error->status == STATUS_IO) {
-        free_table(fresh);
+        table_discard(fresh);
         return sound;
     }
     if (!sound)

@@ -3,6 +3,7 @@
 
 #include "formats/hbase/layout.h"
 #include "rebuild/index/catalog.h"
+#include "rebuild/table/delegate.h"
 #include "rebuild/table/table.h"
 
 struct cluster;
@@ -11,9 +12,10 @@ struct cluster;
 enum { IN_FLIGHT_MS = 3 * 60 * 1000 };
 
 struct cluster_options {
-    name_list snapshots; /* take their tables from these rather than from data/ */
-    int64_t until;       /* the operator's word that the inputs are complete up to then; 0 if not given */
-    bool servers_in_utc; /* the operator's word too */
+    name_list snapshots;       /* take their tables from these rather than from data/ */
+    int64_t until;             /* the operator's word that the inputs are complete up to then; 0 if not given */
+    bool servers_in_utc;       /* the operator's word too */
+    struct delegate *delegate; /* NULL to do all the work here */
 };
 
 /* Borrows all three. */
@@ -23,6 +25,7 @@ void cluster_close(struct cluster *cluster);
 const struct resources *cluster_resources(const struct cluster *cluster);
 const source_list *cluster_sources(const struct cluster *cluster);
 int64_t cluster_until(const struct cluster *cluster);
+struct delegate *cluster_delegate(const struct cluster *cluster);
 struct layout *cluster_layout(struct cluster *cluster);
 
 /* Sources without SYSTEM.CATALOG give a catalog with no Phoenix tables. */

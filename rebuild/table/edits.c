@@ -1,4 +1,6 @@
 /* Reads the WAL entries that a table's files lack, and sorts them by row. */
+#include "rebuild/table/edits.h"
+
 #include "rebuild/table/edit_record.h"
 #include "rebuild/table/imports.h"
 
@@ -17,7 +19,7 @@ struct loading {
     struct table *table;
     bool history;
     VECTOR(struct feed) feeds; /* by name */
-    VECTOR(const struct log_span *) stretches;
+    stretch_list stretches;
 };
 
 /* One thread's way through one stretch. */
@@ -175,7 +177,15 @@ static void choose_feeds(struct loading *loading) {
     loading->stretches.count = table->emptied == FAMILIES_ALL ? 0 : kept;
 }
 
-static bool load(struct table *table, bool history, struct error *error) {
+stretch_list table_find_stretches(struct table *table, bool history) {
+    struct loading loading = {.table = table, .history = history};
+    choose_feeds(&loading);
+    vector_free(&loading.feeds);
+    return loading.stretches;
+}
+
+/* `given` is NULL for all that the table needs. */
+static bool load(struct table *table, bool history, const stretch_list *given, struct error *error) {
     if (table->fault) {
         *error = *table->fault;
         return false;
@@ -183,6 +193,8 @@ static bool load(struct table *table, bool history, struct error *error) {
     const struct resources *resources = table->cluster->resources;
     struct loading loading = {.table = table, .history = history};
     choose_feeds(&loading);
+    stretch_list found = loading.stretches;
+    loading.stretches = given ? *given : found;
     table_release_edits(table);
     table->edits = sorter_new(1, resources->memory / MEMORY_SHARE, resources);
     uint64_t total = 0;
@@ -194,16 +206,20 @@ static bool load(struct table *table, bool history, struct error *error) {
     if (!ok)
         table_release_edits(table);
     vector_free(&loading.feeds);
-    vector_free(&loading.stretches);
+    vector_free(&found);
     return ok;
 }
 
 bool table_load_edits(struct table *table, struct error *error) {
-    return table->edits || load(table, false, error);
+    return table->edits || load(table, false, NULL, error);
 }
 
 bool table_load_history(struct table *table, struct error *error) {
-    return load(table, true, error);
+    return load(table, true, NULL, error);
+}
+
+bool table_load_stretches(struct table *table, bool history, const stretch_list *stretches, struct error *error) {
+    return load(table, history, stretches, error);
 }
 
 void table_release_edits(struct table *table) {

@@ -1,4 +1,5 @@
-/* The inside of clusters and tables, for the files of this folder. */
+/* The inside of clusters and tables, for the files of this folder. What a cursor or a pass reads here must also go to
+ * other machines: see ferried.c. */
 #pragma once
 
 #include "formats/hfile/reader.h"
@@ -50,6 +51,7 @@ struct region_log {
 struct overlay {
     struct hfile *hfile;
     struct bytes family;
+    const char *path;
 };
 
 /* A few sequence ids that the WALs lack: too few to show that a segment was lost, or that none was. */
@@ -104,6 +106,12 @@ struct table {
     struct wal_survey *recovered_edits;
     enum family_choice emptied;
     VECTOR(struct hfile *) overlaid;
+    const struct source *overlay_source;
+
+    /* In tasks: */
+    const struct shelf *shelf;      /* of an outline */
+    struct source *own_source;      /* of a slice's overlays */
+    enum zstd_framing zstd_framing; /* as the whole cluster showed it */
 
     struct time_window window; /* as proved, or zero */
     struct sorter *edits;
@@ -122,6 +130,8 @@ struct cluster {
     VECTOR(struct table *) tables;
     struct arena arena;
 };
+
+void table_discard(struct table *table);
 
 static inline const struct table_descriptor *stored_descriptor(const struct table *table) {
     return table->stored ? table->stored->descriptor : NULL;

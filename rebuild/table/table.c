@@ -69,7 +69,8 @@ static enum zstd_framing own_zstd_framing(const struct table *table) {
 }
 
 enum zstd_framing table_zstd_framing(const struct table *table) {
-    enum zstd_framing framing = own_zstd_framing(table);
+    enum zstd_framing framing =
+        table->zstd_framing != ZSTD_FRAMING_UNKNOWN ? table->zstd_framing : own_zstd_framing(table);
     for (size_t i = 0; framing == ZSTD_FRAMING_UNKNOWN && i < table->cluster->tables.count; i++)
         framing = own_zstd_framing(table->cluster->tables.items[i]);
     return framing;
@@ -116,8 +117,9 @@ bool table_overlay(struct table *table, struct source *source, const char *path,
     if (!hfile_open(source, path, &file, error))
         return false;
     *vector_add(&table->overlaid) = file;
+    table->overlay_source = source;
     ensure_region(table);
-    struct overlay overlay = {file, arena_copy(&table->arena, family)};
+    struct overlay overlay = {file, arena_copy(&table->arena, family), arena_text(&table->arena, bytes_of(path))};
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
     bool ok = hfile_cursor_seek(cursor, (struct bytes){0}, error);
     while (ok && hfile_cursor_peek(cursor)) {
