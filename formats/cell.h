@@ -52,6 +52,11 @@ static inline struct key_range key_ranges_shared(struct key_range a, struct key_
                               b.to.size && key_range_ends_after(a, b.to) ? b.to : a.to};
 }
 
+static inline struct cell cell_marker(enum cell_type type, struct bytes family, struct bytes qualifier,
+                                      int64_t timestamp) {
+    return (struct cell){family, qualifier, {NULL, 0}, {NULL, 0}, timestamp, 0, 0, (uint8_t)type};
+}
+
 static inline bool cell_type_is_valid(unsigned type) {
     return type == CELL_PUT || (type >= CELL_DELETE && type <= CELL_DELETE_FAMILY && type % 2 == 0);
 }

@@ -205,6 +205,9 @@ static inline void keep_key(struct wal_decoder *decoder, const struct wal_cell *
     *kept = (struct wal_cell){decoder->last_row,
                               {.family = arena_copy(&decoder->arena, borrowed->cell.family),
                                .qualifier = arena_copy(&decoder->arena, borrowed->cell.qualifier),
+                               .value = {NULL, 0},
+                               .tags = {NULL, 0},
+                               .origin = 0,
                                .timestamp = borrowed->cell.timestamp,
                                .sequence = decoder->entry.sequence,
                                .type = borrowed->cell.type}};

@@ -47,6 +47,7 @@ static inline __attribute__((always_inline)) const char *take_cell(struct wal_en
                                      .tags = tags,
                                      .timestamp = timestamp,
                                      .sequence = entry->sequence,
+                                     .origin = 0, /* with every field named, gcc does not clear the struct first */
                                      .type = type}};
     return NULL;
 }

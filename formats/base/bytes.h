@@ -61,30 +61,60 @@ static inline struct bytes bytes_after(struct bytes bytes, size_t count) {
     return count ? (struct bytes){bytes.data + count, bytes.size - count} : bytes;
 }
 
-/* The length of the longest common prefix. Keys are short, so this beats a call to memcmp. */
+/* The words of two strings of one size that hold their first difference, or equal words if there is none. Keys are
+ * short, so a few overlapping loads beat both a loop over bytes and a call to memcmp. */
+struct word_pair {
+    uint64_t a, b;
+    size_t at; /* of their first byte; meaningful from 8 bytes up */
+};
+
+static inline __attribute__((always_inline)) struct word_pair first_difference(const uint8_t *a, const uint8_t *b,
+                                                                               size_t size) {
+    if (size >= 8) {
+        size_t at = 0;
+        for (; at + 8 < size; at += 8) {
+            if (load_be64(a + at) != load_be64(b + at))
+                return (struct word_pair){load_be64(a + at), load_be64(b + at), at};
+        }
+        return (struct word_pair){load_be64(a + size - 8), load_be64(b + size - 8), size - 8};
+    }
+    if (size >= 4)
+        return (struct word_pair){(uint64_t)load_be32(a) << 32 | load_be32(a + size - 4),
+                                  (uint64_t)load_be32(b) << 32 | load_be32(b + size - 4), 0};
+    if (size >= 2)
+        return (struct word_pair){(uint64_t)load_be16(a) << 8 | a[size - 1], (uint64_t)load_be16(b) << 8 | b[size - 1],
+                                  0};
+    return size ? (struct word_pair){*a, *b, 0} : (struct word_pair){0, 0, 0};
+}
+
+/* The length of the longest common prefix. */
 static inline size_t bytes_shared(struct bytes a, struct bytes b) {
     size_t limit = MIN(a.size, b.size);
-    size_t at = 0;
-    for (; at + 8 <= limit; at += 8) {
-        uint64_t difference = load_be64(a.data + at) ^ load_be64(b.data + at);
-        if (difference)
-            return at + (size_t)__builtin_clzll(difference) / 8;
+    if (limit >= 8) {
+        struct word_pair words = first_difference(a.data, b.data, limit);
+        return words.a == words.b ? limit : words.at + (size_t)__builtin_clzll(words.a ^ words.b) / 8;
     }
+    size_t at = 0;
     while (at < limit && a.data[at] == b.data[at])
         at++;
     return at;
 }
 
 /* HBase's order: unsigned bytes, a prefix first. */
-static inline int bytes_compare(struct bytes a, struct bytes b) {
-    size_t shared = bytes_shared(a, b);
-    if (shared < a.size && shared < b.size)
-        return a.data[shared] - b.data[shared];
+static inline __attribute__((always_inline)) int bytes_compare(struct bytes a, struct bytes b) {
+    struct word_pair words = first_difference(a.data, b.data, MIN(a.size, b.size));
+    if (words.a != words.b)
+        return words.a < words.b ? -1 : 1;
     return COMPARE(a.size, b.size);
 }
 
-static inline bool bytes_equal(struct bytes a, struct bytes b) {
-    return a.size == b.size && (a.data == b.data || bytes_shared(a, b) == a.size);
+static inline __attribute__((always_inline)) bool bytes_equal(struct bytes a, struct bytes b) {
+    if (a.size != b.size)
+        return false;
+    if (a.data == b.data)
+        return true;
+    struct word_pair words = first_difference(a.data, b.data, a.size);
+    return words.a == words.b;
 }
 
 static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix) {

@@ -1,6 +1,7 @@
 #include "formats/base/disk.h"
 
-#include "formats/base/memory.h"
+#include "formats/base/parallel.h"
+#include "formats/base/vector.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -131,12 +132,14 @@ static bool sync_one(const char *path, struct error *error) {
     return ok;
 }
 
-static bool remove_one(const char *path, struct error *error) {
+static bool remove_one(void *context, const char *path, struct error *error) {
+    (void)context;
     return !remove(path) || errno == ENOENT || fail(error, STATUS_IO, "%s: cannot remove: %m", path);
 }
 
 /* Visits a folder after its content. */
-static bool walk(const char *path, bool (*visit)(const char *, struct error *), struct error *error) {
+static bool walk(const char *path, bool (*visit)(void *, const char *, struct error *), void *context,
+                 struct error *error) {
     FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     if (!tree)
         return fail(error, STATUS_IO, "%s: cannot list: %m", path);
@@ -151,18 +154,39 @@ static bool walk(const char *path, bool (*visit)(const char *, struct error *), 
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
             ok = fail(error, STATUS_IO, "%s: cannot list: %s", entry->fts_path, strerror(entry->fts_errno));
         else if (entry->fts_info != FTS_D)
-            ok = visit(entry->fts_path, error);
+            ok = visit(context, entry->fts_path, error);
     }
     fts_close(tree);
     return ok;
 }
 
+typedef VECTOR(char *) path_list;
+
+static bool list_one(void *context, const char *path, struct error *error) {
+    (void)error;
+    *vector_add((path_list *)context) = memory_printf("%s", path);
+    return true;
+}
+
+static bool sync_listed(void *context, size_t task, unsigned worker, struct error *error) {
+    (void)worker;
+    return sync_one(((const path_list *)context)->items[task], error);
+}
+
 bool disk_sync_tree(const char *path, struct error *error) {
-    return walk(path, sync_one, error);
+    /* Syncs that wait together share one flush of the disk. They use no processor meanwhile. */
+    enum { SYNCS_AT_ONCE = 16 };
+    path_list paths = {0};
+    bool ok =
+        walk(path, list_one, &paths, error) && parallel_for(SYNCS_AT_ONCE, paths.count, sync_listed, &paths, error);
+    vector_each (listed, &paths)
+        free(*listed);
+    vector_free(&paths);
+    return ok;
 }
 
 bool disk_remove_tree(const char *path, struct error *error) {
-    return walk(path, remove_one, error);
+    return walk(path, remove_one, NULL, error);
 }
 
 bool disk_rename(const char *from, const char *to, unsigned flags, struct error *error) {

@@ -111,8 +111,7 @@ static bool judge_orphan(const struct matter *matter, enum finding *finding, str
     vector_each (cell, &matter->stored->cells) {
         if (cell->type == CELL_PUT &&
             !(judge->patch.cells.count && bytes_equal(vector_last(&judge->patch.cells)->family, cell->family)))
-            *vector_add(&judge->patch.cells) =
-                (struct cell){.family = cell->family, .timestamp = newest, .type = CELL_DELETE_FAMILY};
+            *vector_add(&judge->patch.cells) = cell_marker(CELL_DELETE_FAMILY, cell->family, BYTES(""), newest);
     }
     return true;
 }
@@ -185,10 +184,8 @@ static void write_row(const struct matter *matter, int64_t timestamp) {
     vector_each (cell, &judge->patch.cells)
         cell->timestamp = timestamp;
     vector_each (held, &judge->visible.cells) {
-        struct cell marker = {.family = held->family,
-                              .qualifier = held->qualifier,
-                              .timestamp = MAX(timestamp, held->timestamp),
-                              .type = CELL_DELETE_COLUMN};
+        struct cell marker =
+            cell_marker(CELL_DELETE_COLUMN, held->family, held->qualifier, MAX(timestamp, held->timestamp));
         if (!row_find(want, held->family, held->qualifier))
             row_sorter_add(&judge->sorter, &judge->patch, &marker);
     }

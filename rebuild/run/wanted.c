@@ -128,8 +128,7 @@ void wanted_read(struct wanted *wanted, const struct pass *pass, const record_gr
         return;
     wanted->timestamp = stale_at;
     vector_each (family, &pass->members.items[wanted->member].shape->families)
-        *vector_add(&wanted->row.cells) =
-            (struct cell){.family = *family, .timestamp = stale_at, .type = CELL_DELETE_FAMILY};
+        *vector_add(&wanted->row.cells) = cell_marker(CELL_DELETE_FAMILY, *family, BYTES(""), stale_at);
 }
 
 void wanted_free(struct wanted *wanted) {

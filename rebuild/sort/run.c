@@ -9,7 +9,7 @@
 /* A merge holds one frame of each run. The level is one of zstd's fast ones: temporary disks are usually quick. */
 enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -1 };
 /* In memory, frames only shorten seeks. */
-enum { MEMORY_FRAME_SIZE = 4 << 10, FIRST_SLAB = 64 << 10 };
+enum { MEMORY_FRAME_SIZE = 2 << 10, FIRST_SLAB = 64 << 10 };
 
 static void copy_record(uint8_t *to, struct record record, uint16_t differs_at) {
     struct bytes stored = record_stored(record);

@@ -13,6 +13,7 @@ struct span {
 struct piece_tally {
     VECTOR(struct span *) spans;
     struct arena arena;
+    char apart[64]; /* from the next piece, which another thread counts */
 };
 
 struct post_tally {
@@ -23,6 +24,7 @@ struct post_tally {
     struct piece_tally *counted;
     const struct read_repair *repair;
     uint64_t span_bytes;
+    char apart[64]; /* what threads write, from what they read for every row */
     _Atomic uint64_t memory_used, unverified;
 };
 

@@ -144,8 +144,9 @@ static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct er
     *key = group->items[0].key;
     struct row *row = &cursor->row;
     uint32_t unwanted = cursor->history ? 0 : ORIGIN_SUPERSEDED;
+    struct edit_reader reader = {0};
     vector_each (record, group) {
-        struct edit_reader reader = edit_reader_of(record->payload);
+        edit_reader_start(&reader, record->payload);
         while (scanner_left(&reader.scanner)) {
             struct cell *cell = vector_add(&row->cells);
             edit_read_cell(&reader, cell);

@@ -1,7 +1,7 @@
 /* Cuts a table into pieces of about equal weight, from its files' block indexes and a sample of its edits. */
 #include "rebuild/table/model.h"
 
-enum { SMALLEST_PIECE = 2 << 20, PIECES_WANTED = 512, LANDMARKS_PER_PIECE = 4 };
+enum { SMALLEST_PIECE = 4 << 20, PIECES_WANTED = 512, LANDMARKS_PER_PIECE = 4 };
 
 /* This many bytes lie just before this row. */
 struct weight {

@@ -40,7 +40,7 @@ static inline uint8_t *edit_store_cell(uint8_t *to, const struct cell *cell, con
         to = store_delimited(to, cell->family);
     to = store_delimited(to, cell->qualifier);
     if (new_timestamp) {
-        memcpy(to, &cell->timestamp, sizeof cell->timestamp);
+        store_be64(to, (uint64_t)cell->timestamp);
         to += sizeof cell->timestamp;
     }
     to = store_delimited(to, cell->value);
@@ -55,11 +55,10 @@ struct edit_reader {
     uint32_t origin;
 };
 
-static inline struct edit_reader edit_reader_of(struct bytes payload) {
-    struct edit_reader reader = {.scanner = scanner_of(payload)};
-    reader.sequence = scan_varint(&reader.scanner);
-    reader.origin = (uint32_t)scan_varint(&reader.scanner);
-    return reader;
+static inline void edit_reader_start(struct edit_reader *reader, struct bytes payload) {
+    reader->scanner = scanner_of(payload);
+    reader->sequence = scan_varint(&reader->scanner);
+    reader->origin = (uint32_t)scan_varint(&reader->scanner);
 }
 
 /* There is another cell while the scanner has bytes left. */
@@ -70,7 +69,7 @@ static inline void edit_read_cell(struct edit_reader *reader, struct cell *cell)
     cell->family = reader->family;
     cell->qualifier = scan_delimited(&reader->scanner);
     if (flags & EDIT_NEW_TIMESTAMP)
-        bytes_copy((uint8_t *)&reader->timestamp, scan_bytes(&reader->scanner, sizeof reader->timestamp));
+        reader->timestamp = (int64_t)scan_be64(&reader->scanner);
     cell->value = scan_delimited(&reader->scanner);
     cell->tags = flags & EDIT_HAS_TAGS ? scan_delimited(&reader->scanner) : (struct bytes){0};
     cell->timestamp = reader->timestamp;

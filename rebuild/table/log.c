@@ -6,7 +6,7 @@ static int64_t time_needed(const struct wal_survey *survey, const struct log_nee
     const struct wal_region *region = wal_survey_region(survey, need->region);
     for (size_t i = 0; region && i < region->spans.count; i++) {
         const struct wal_span *span = &region->spans.items[i];
-        if (span->first_sequence <= need->after + 1)
+        if (span->first_sequence <= MAX(need->after, FIRST_OPENING) + 1)
             time = MAX(time, span->first_time - skew + 1);
     }
     return time;

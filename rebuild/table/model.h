@@ -9,6 +9,8 @@
 
 /* How far apart HBase lets its servers' clocks be (hbase.master.maxclockskew). */
 enum { MAX_CLOCK_SKEW_MS = 30 * 1000 };
+/* A region of a new table opens with this id, or a lower one; a daughter continues its parent's. */
+enum { FIRST_OPENING = 3 };
 /* A region first opens within this time of its creation. */
 enum { LONGEST_BIRTH_MS = 10 * 60 * 1000 };
 

@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-/* A region of a new table opens with an id no higher than this; a daughter continues its parent's. */
-enum { FIRST_OPENING = 3, MAX_GENERATIONS = 64 };
+enum { MAX_GENERATIONS = 64 };
 
 bool coverage_open(struct coverage *coverage, struct error *error) {
     coverage->losses.count = 0;
@@ -118,6 +117,8 @@ static bool is_explained(struct log_claim claim, const struct log_hole *hole) {
     const struct wal_marker *event = log_last_event(claim.log);
     if (!hole->after)
         return event && event->kind == MARKER_CLOSE && event->sequence >= hole->last_seen;
+    if (hole->next_seen <= FIRST_OPENING + 1)
+        return true;
     vector_each (marker, &claim.log->markers) {
         if (marker->sequence == hole->next_seen)
             return marker->kind == MARKER_OPEN
