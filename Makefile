@@ -19,6 +19,7 @@ PROTOS := $(call find,formats wal,*.proto)
 GENERATED := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,formats wal rebuild,*.c)) $(GENERATED:.c=.o)
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,cmd,*.c))
+GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/bench/generate tests/forge,*.c))
 TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit tests/forge,*.c))
 
 .PHONY: all setup demo test lint install deb tarball test-packages clean
@@ -64,12 +65,14 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 test: all $(BUILD)/unit-tests
 	REKINDLE=$(abspath $(BUILD)/rekindle) $(BUILD)/unit-tests $(if $(TESTS),--filter '$(TESTS)')
 
-.PHONY: bench-guideposts
+# PARTS='peers shapes' runs some of them; see docs/speed.md.
+.PHONY: bench
 $(BUILD)/bench-guideposts: $(BUILD)/tests/bench/guideposts.o $(BUILD)/librekindle.a
+$(BUILD)/generate: $(GENERATOR_OBJECTS) $(BUILD)/librekindle.a
+$(BUILD)/bench-guideposts $(BUILD)/generate:
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
-
-bench-guideposts: $(BUILD)/bench-guideposts
-	$< $(BUILD)/bench
+bench: $(BUILD)/rekindle $(BUILD)/generate $(BUILD)/bench-guideposts
+	tests/bench/run $(BUILD) $(PARTS)
 
 # These need Java and Maven; see tests/lab/README.md.
 .PHONY: interop interop-core
@@ -107,4 +110,4 @@ endif
 clean:
 	rm -rf build
 
--include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
+-include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d) $(GENERATOR_OBJECTS:.o=.d)

@@ -55,6 +55,8 @@ struct forged_wal;
 /* ROOT/WALs/SERVER/..., named as HBase names a segment created at this time. The caller frees it. */
 char *forge_wal_path(const char *root, const char *server, int64_t time);
 struct forged_wal *forge_wal_open(const char *path);
+/* With dictionary compression. At most 127 families and 127 qualifiers may occur, and no markers. */
+struct forged_wal *forge_wal_open_compressed(const char *path);
 void forge_wal_entry(struct forged_wal *wal, const struct forged_region *region, uint64_t sequence, int64_t time,
                      const struct wal_cell *cells, size_t count);
 /* The marker carries its sequence id and time. */

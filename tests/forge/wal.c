@@ -5,9 +5,15 @@
 
 enum { WRITE_SIZE = 1 << 20 };
 
+/* One that never fills, so that a slot is the order of first use. */
+typedef VECTOR(struct bytes) dictionary;
+
 struct forged_wal {
     struct disk_file file;
-    struct buffer pending, key;
+    struct buffer pending, key, item;
+    bool compressed;
+    dictionary regions, tables, families, qualifiers;
+    struct arena arena;
 };
 
 char *forge_wal_path(const char *root, const char *server, int64_t time) {
@@ -19,16 +25,60 @@ char *forge_wal_path(const char *root, const char *server, int64_t time) {
     return path;
 }
 
-struct forged_wal *forge_wal_open(const char *path) {
+static struct forged_wal *open_wal(const char *path, bool compressed) {
     struct error error;
     struct forged_wal *wal = memory_new(struct forged_wal);
+    wal->compressed = compressed;
     forge_must(disk_file_create(&wal->file, path, &error));
-    put_number(&wal->key, 1, false);
+    put_number(&wal->key, 1, compressed);
     put_bytes(&wal->key, 4, BYTES("ProtobufLogWriter"));
     put_bytes(&wal->key, 5, BYTES("org.apache.hadoop.hbase.regionserver.wal.IndexedWALEditCodec"));
     buffer_add(&wal->pending, BYTES("PWAL"));
     put_delimited(&wal->pending, buffer_bytes(&wal->key));
     return wal;
+}
+
+struct forged_wal *forge_wal_open(const char *path) {
+    return open_wal(path, false);
+}
+
+struct forged_wal *forge_wal_open_compressed(const char *path) {
+    return open_wal(path, true);
+}
+
+/* Without a dictionary, the item is spelt out each time. */
+static void put_item(struct forged_wal *wal, struct buffer *to, dictionary *known, struct bytes item) {
+    for (size_t slot = 0; known && slot < known->count; slot++) {
+        if (bytes_equal(known->items[slot], item)) {
+            buffer_add_be16(to, (uint16_t)slot);
+            return;
+        }
+    }
+    buffer_add_byte(to, UINT8_MAX);
+    put_delimited(to, item);
+    if (known && item.size)
+        *vector_add(known) = arena_copy(&wal->arena, item);
+}
+
+static void put_name(struct forged_wal *wal, unsigned field, dictionary *known, const char *name) {
+    wal->item.size = 0;
+    if (wal->compressed)
+        put_item(wal, &wal->item, known, bytes_of(name));
+    put_bytes(&wal->key, field, wal->compressed ? buffer_bytes(&wal->item) : bytes_of(name));
+}
+
+static void put_compressed_cell(struct forged_wal *wal, struct bytes row, const struct cell *cell) {
+    struct buffer *to = &wal->pending;
+    buffer_add_byte(to, 0); /* a cell, not an index record */
+    buffer_add_varint(to, 2 + row.size + 1 + cell->family.size + cell->qualifier.size + 8 + 1);
+    buffer_add_varint(to, cell->value.size);
+    buffer_add_varint(to, 0);
+    put_item(wal, to, NULL, row);
+    put_item(wal, to, &wal->families, cell->family);
+    put_item(wal, to, &wal->qualifiers, cell->qualifier);
+    buffer_add_be64(to, (uint64_t)cell->timestamp);
+    buffer_add_byte(to, cell->type);
+    buffer_add(to, cell->value);
 }
 
 static void put_cell(struct buffer *to, struct bytes row, const struct cell *cell) {
@@ -49,14 +99,18 @@ static void put_cell(struct buffer *to, struct bytes row, const struct cell *cel
 void forge_wal_entry(struct forged_wal *wal, const struct forged_region *region, uint64_t sequence, int64_t time,
                      const struct wal_cell *cells, size_t count) {
     wal->key.size = 0;
-    put_bytes(&wal->key, 1, bytes_of(region->name));
-    put_bytes(&wal->key, 2, bytes_of(region->table));
+    put_name(wal, 1, &wal->regions, region->name);
+    put_name(wal, 2, &wal->tables, region->table);
     put_number(&wal->key, 3, sequence);
     put_number(&wal->key, 4, (uint64_t)time);
     put_number(&wal->key, 7, count);
     put_delimited(&wal->pending, buffer_bytes(&wal->key));
-    for (size_t i = 0; i < count; i++)
-        put_cell(&wal->pending, cells[i].row, &cells[i].cell);
+    for (size_t i = 0; i < count; i++) {
+        if (wal->compressed)
+            put_compressed_cell(wal, cells[i].row, &cells[i].cell);
+        else
+            put_cell(&wal->pending, cells[i].row, &cells[i].cell);
+    }
     if (wal->pending.size >= WRITE_SIZE)
         forge_wal_flush(wal);
 }
@@ -112,5 +166,11 @@ void forge_wal_close(struct forged_wal *wal, bool trailer) {
     disk_file_release(&wal->file);
     buffer_free(&wal->pending);
     buffer_free(&wal->key);
+    buffer_free(&wal->item);
+    vector_free(&wal->regions);
+    vector_free(&wal->tables);
+    vector_free(&wal->families);
+    vector_free(&wal->qualifiers);
+    arena_free(&wal->arena);
     free(wal);
 }
