@@ -29,7 +29,7 @@ static void set_up(void) {
 }
 
 static struct run recover(const char *option, int status) {
-    struct run run = run_program((const char *const[]){script, "root", option, NULL});
+    struct run run = run_program((const char *const[]){script, "root", "--grace=0s", option, NULL});
     assert_status(run, status);
     return run;
 }
@@ -89,14 +89,26 @@ Test(recover, restores_after_a_failure) {
     assert_lacks(calls, "load.sh");
 }
 
+/* `seconds` is a pattern for the wait that it announces. */
+static void interrupt_the_wait(const char *seconds) {
+    struct run run = run_shell("'%s' root 2>\"$FAKE/err\" & until grep -qs waiting \"$FAKE/err\" || ! kill -0 $!;"
+                               "do sleep 0.02; done; kill $!; wait $!",
+                               script);
+    assert_status(run, 143);
+    run = run_shell("cat \"$FAKE/err\"; grep -q 'waiting %s s' \"$FAKE/err\"", seconds);
+    assert_status(run, 0);
+}
+
 Test(recover, restores_when_interrupted_while_waiting) {
     fake_file("after-sqlline", "echo b $(date +%s%3N) 900 0 0 1 0 >index-x49");
-    struct run run =
-        run_shell("'%s' root 2>\"$FAKE/err\" & until grep -qs 'waiting 3[56]. s' \"$FAKE/err\" || ! kill -0 $!;"
-                  "do sleep 0.02; done; kill $!; wait $!",
-                  script);
-    assert_status(run, 143);
+    interrupt_the_wait("3..");
     assert_calls(PAUSE RESUME "unpause S.I\n");
+}
+
+Test(recover, waits_for_the_horizon_to_pass_the_last_compaction) {
+    fake_answer("index", "I", "b 1000 900 0 0 1 0");
+    interrupt_the_wait("1..");
+    assert_calls(PAUSE "unpause S.I\n");
 }
 
 Test(recover, the_next_run_restores_after_a_kill) {
