@@ -112,5 +112,6 @@ def compare_sources(bench):
     zstd = bench.time("zstd", "-q", "-T0", "-o", bench.work / "segments.zst", "-f", *segments).seconds
     ours = bench.rekindle("archive", root, "-o", bench.out).seconds
     print(
-        f"\n`archive`: {duration(ours)}; `zstd -T0` on the same segments: {duration(zstd)}; {ours / zstd:.2f} times as long"
+        f"\n`archive`: {duration(ours)}; `zstd -T0` on the same segments: {duration(zstd)}; "
+        f"{ours / zstd:.2f} times as long"
     )
