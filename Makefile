@@ -20,7 +20,7 @@ GENERATED := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.c)
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,formats wal rebuild,*.c)) $(GENERATED:.c=.o)
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,cmd,*.c))
 GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/bench/generate tests/forge,*.c))
-TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit tests/forge,*.c))
+TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/unit tests/forge tests/fuzz/targets,*.c))
 
 .PHONY: all setup demo test lint install deb tarball test-packages clean
 .SECONDARY: $(GENERATED)
@@ -78,6 +78,31 @@ bench: $(BUILD)/rekindle $(BUILD)/generate $(BUILD)/bench-guideposts
 .PHONY: interop interop-core
 interop interop-core: all
 	REKINDLE=$(BUILD)/rekindle tests/interop/run $(if $(filter %-core,$@),--core)
+
+# docs/testing.md describes these.
+.PHONY: fuzz fuzzer
+fuzz: fuzzer $(BUILD)/rekindle
+	tests/fuzz/run build/fuzz/libfuzzer $(BUILD)/rekindle
+fuzzer:
+	$(MAKE) CC=clang BUILD=build/fuzz SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' build/fuzz/libfuzzer
+$(BUILD)/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(filter $(BUILD)/tests/fuzz/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+.PHONY: torture torture-short torture-tools
+TORTURE := $(BUILD)/tests/torture
+torture-tools: all $(TORTURE)/forge $(TORTURE)/calls.so $(TORTURE)/allocations.so
+torture-short: torture-tools
+	BUILD=$(BUILD) DEPTH=short tests/torture/run
+torture: torture-tools
+	BUILD=$(BUILD) tests/torture/run
+	THOROUGH=1 SEEDS=300 $(MAKE) test TESTS='@(damage|promise)/*'
+	BUILD=$(BUILD) tests/torture/sabotage
+	$(MAKE) test SANITIZE=thread
+$(TORTURE)/forge: $(TORTURE)/forge.o $(filter $(BUILD)/tests/forge/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+$(TORTURE)/%.so: tests/torture/shim.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(if $(filter allocations,$*),-DALLOCATIONS) $(ALL_CFLAGS) -shared -fPIC -o $@ $<
 
 demo: $(BUILD)/rekindle
 	@rm -rf build/demo && tests/demo $< tests/fixtures/cases/first.tar.zst build/demo
