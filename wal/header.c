@@ -1,5 +1,6 @@
 #include "wal/header.h"
 
+#include "formats/protobuf.h"
 #include "wal/wal.pb-c.h"
 
 enum { HEADER_MAX_SIZE = 2048 };
@@ -51,11 +52,11 @@ static bool parse(struct scanner *scanner, struct wal_format *format, struct err
     struct bytes message = scan_bytes(scanner, size);
     if (scanner->failed)
         return true;
-    WalPb__Header *header = wal_pb__header__unpack(NULL, message.size, message.data);
-    if (!header)
-        return fail(error, STATUS_DAMAGED, "the header at offset 4 is damaged");
-    bool ok = interpret(header, format, error);
-    wal_pb__header__free_unpacked(header, NULL);
+    struct arena arena = {0};
+    const WalPb__Header *header = message_unpack(&wal_pb__header__descriptor, message, &arena);
+    bool ok =
+        header ? interpret(header, format, error) : fail(error, STATUS_DAMAGED, "the header at offset 4 is damaged");
+    arena_free(&arena);
     return ok;
 }
 

@@ -1,5 +1,6 @@
 #include "wal/marker.h"
 
+#include "formats/protobuf.h"
 #include "wal/wal.pb-c.h"
 
 #include <inttypes.h>
@@ -46,39 +47,38 @@ static uint64_t named(uint64_t sequence) {
 }
 
 /* The kinds from `first` to `last` are in the order of HBase's codes. */
-static bool decode_event(struct bytes value, enum marker_kind first, enum marker_kind last, struct arena *arena,
-                         struct wal_marker *marker) {
-    WalPb__Event *event = wal_pb__event__unpack(NULL, value.size, value.data);
+static bool decode_event(struct bytes value, struct arena *scratch, enum marker_kind first, enum marker_kind last,
+                         struct arena *arena, struct wal_marker *marker) {
+    const WalPb__Event *event = message_unpack(&wal_pb__event__descriptor, value, scratch);
     if (!event)
         return false;
     bool known = event->action <= last - first;
     marker->kind = known ? first + event->action : MARKER_OTHER;
     marker->named_sequence = named(event->sequence);
     add_stores(marker, event->stores, event->n_stores, arena);
-    wal_pb__event__free_unpacked(event, NULL);
     return known;
 }
 
-static bool decode_compaction(struct bytes value, struct arena *arena, struct wal_marker *marker) {
-    WalPb__Compaction *compaction = wal_pb__compaction__unpack(NULL, value.size, value.data);
+static bool decode_compaction(struct bytes value, struct arena *scratch, struct arena *arena,
+                              struct wal_marker *marker) {
+    const WalPb__Compaction *compaction = message_unpack(&wal_pb__compaction__descriptor, value, scratch);
     if (!compaction)
         return false;
     marker->kind = MARKER_COMPACTION;
     marker->files.items = arena_array(arena, compaction->n_inputs + compaction->n_outputs, sizeof *marker->files.items);
     add_files(marker, compaction->family, compaction->inputs, compaction->n_inputs, true, arena);
     add_files(marker, compaction->family, compaction->outputs, compaction->n_outputs, false, arena);
-    wal_pb__compaction__free_unpacked(compaction, NULL);
     return true;
 }
 
-static bool decode_bulk_load(struct bytes value, struct arena *arena, struct wal_marker *marker) {
-    WalPb__BulkLoad *load = wal_pb__bulk_load__unpack(NULL, value.size, value.data);
+static bool decode_bulk_load(struct bytes value, struct arena *scratch, struct arena *arena,
+                             struct wal_marker *marker) {
+    const WalPb__BulkLoad *load = message_unpack(&wal_pb__bulk_load__descriptor, value, scratch);
     if (!load)
         return false;
     marker->kind = MARKER_BULK_LOAD;
     marker->named_sequence = named(load->sequence);
     add_stores(marker, load->stores, load->n_stores, arena);
-    wal_pb__bulk_load__free_unpacked(load, NULL);
     return true;
 }
 
@@ -87,17 +87,19 @@ bool wal_marker_decode(const struct wal_entry *entry, const struct wal_cell *cel
     *marker = (struct wal_marker){.sequence = entry->sequence, .write_time = entry->write_time};
     struct bytes qualifier = cell->cell.qualifier;
     struct bytes value = cell->cell.value;
+    struct arena scratch = {0};
     bool ok = true;
     if (bytes_equal(qualifier, BYTES("HBASE::FLUSH")))
-        ok = decode_event(value, MARKER_FLUSH_START, MARKER_FLUSH_EMPTY, arena, marker);
+        ok = decode_event(value, &scratch, MARKER_FLUSH_START, MARKER_FLUSH_EMPTY, arena, marker);
     else if (bytes_start_with(qualifier, BYTES("HBASE::REGION_EVENT")))
-        ok = decode_event(value, MARKER_OPEN, MARKER_CLOSE, arena, marker);
+        ok = decode_event(value, &scratch, MARKER_OPEN, MARKER_CLOSE, arena, marker);
     else if (bytes_equal(qualifier, BYTES("HBASE::COMPACTION")))
-        ok = decode_compaction(value, arena, marker);
+        ok = decode_compaction(value, &scratch, arena, marker);
     else if (bytes_equal(qualifier, BYTES("HBASE::BULK_LOAD")))
-        ok = decode_bulk_load(value, arena, marker);
+        ok = decode_bulk_load(value, &scratch, arena, marker);
     else if (bytes_equal(qualifier, BYTES("HBASE::REPLICATION_MARKER")))
         marker->kind = MARKER_REPLICATION;
+    arena_free(&scratch);
     return ok ||
            fail(error, STATUS_DAMAGED, "the marker in the entry at offset %" PRIu64 " does not parse", entry->offset);
 }

@@ -1,5 +1,6 @@
 #include "cmd/common/ending.h"
 
+#include "cmd/common/allocator.h"
 #include "cmd/common/meter.h"
 #include "cmd/common/metrics.h"
 #include "cmd/common/print.h"
@@ -115,7 +116,13 @@ static _Noreturn void end_abruptly(const struct error *cause) {
 }
 
 static void end_for_memory(void) {
-    static const struct error cause = {STATUS_IO, "out of memory; give a smaller --memory or fewer --threads"};
+    const struct progress *progress = run->resources.progress;
+    const char *phase = progress ? progress->phase : NULL;
+    struct error cause;
+    error_set(&cause, STATUS_IO, "out of memory while %s; give a smaller --memory or fewer --threads",
+              phase ? phase : "opening the sources");
+    if (progress && *progress->table)
+        error_prefix(&cause, "%s", progress->table);
     if (!ending_here)
         end_abruptly(&cause);
     (void)fputs("rekindle: out of memory\n", stderr);
@@ -169,6 +176,7 @@ void ending_prepare(struct invocation *invocation) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     memory_on_exhaustion(end_for_memory);
+    allocator_guard();
     json_set_alloc_funcs(allocate_for_json, free);
     reserve = memory_resize(NULL, RESERVE_SIZE, 1);
 }

@@ -3,6 +3,7 @@
 #include "formats/base/memory.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -68,6 +69,11 @@ void progress_begin(const struct resources *resources, const char *phase, uint64
     resources->progress->done = 0;
     resources->progress->total = total;
     resources->progress->phase = phase;
+}
+
+void progress_name_table(const struct resources *resources, const char *table) {
+    if (resources->progress)
+        (void)snprintf(resources->progress->table, sizeof resources->progress->table, "%s", table);
 }
 
 void progress_add(const struct resources *resources, uint64_t done) {

@@ -11,6 +11,7 @@
 struct progress {
     _Atomic(const char *) phase;  /* a string literal, such as "reading WALs" */
     _Atomic uint64_t done, total; /* bytes */
+    char table[256];              /* the one at hand, or empty; changed only while no tasks run */
 };
 
 struct resources {
@@ -28,4 +29,5 @@ typedef bool parallel_task(void *context, size_t task, unsigned worker, struct e
 bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *context, struct error *error);
 
 void progress_begin(const struct resources *resources, const char *phase, uint64_t total);
+void progress_name_table(const struct resources *resources, const char *table);
 void progress_add(const struct resources *resources, uint64_t done);

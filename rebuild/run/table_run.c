@@ -189,6 +189,9 @@ static bool run_method(struct table_run *run, enum method method, output_files *
 bool table_run(struct plan *plan, struct table_job *table, const char *folder, json_t *manifest, output_files *files,
                struct error *error) {
     struct table_run run = {plan, table, folder, manifest, false};
-    return run_method(&run, METHOD_REPLAY, files, error) && run_method(&run, METHOD_RECONCILE, files, error) &&
-           run_method(&run, METHOD_FULL, files, error);
+    progress_name_table(cluster_resources(plan->cluster), table->name);
+    bool ok = run_method(&run, METHOD_REPLAY, files, error) && run_method(&run, METHOD_RECONCILE, files, error) &&
+              run_method(&run, METHOD_FULL, files, error);
+    progress_name_table(cluster_resources(plan->cluster), "");
+    return ok;
 }

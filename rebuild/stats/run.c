@@ -78,6 +78,7 @@ static bool count_table(const struct stats_run *run, struct table *table, const 
                                     .horizon = cluster_horizon(run->cluster, table),
                                     .presumed_consistent = catalog_release(run->catalog) >= RELEASE_4_15};
     struct table_posts *posts = &counted->posts;
+    progress_name_table(cluster_resources(run->cluster), counted->name);
     struct delegate *delegate = cluster_delegate(run->cluster);
     bool ok = delegate ? delegate->count_posts(delegate, &request, posts, error)
                        : table_load_edits(table, error) && posts_from_table(&request, posts, error);
