@@ -12,7 +12,7 @@ enum cell_type {
     CELL_DELETE_FAMILY = 14,         /* hides every column of its family up to its timestamp */
 };
 
-enum { ROW_KEY_MAX_SIZE = 32767, CELL_MAX_SIZE = 256 << 20 };
+enum { ROW_KEY_MAX_SIZE = 32767, CELL_MAX_SIZE = 256 << 20, ROW_MAX_SIZE = 1 << 30 /* as row_memory counts */ };
 
 struct cell {
     struct bytes family, qualifier, value;
@@ -27,7 +27,12 @@ struct cell {
 struct row {
     struct bytes key;
     VECTOR(struct cell) cells;
+    size_t held; /* the bytes that its readers have copied for it; meaningless without cells */
 };
+
+static inline size_t row_memory(const struct row *row) {
+    return row->held + row->cells.count * sizeof(struct cell);
+}
 
 /* From `from` up to but not including `to`. An empty bound is open. */
 struct key_range {

@@ -187,11 +187,13 @@ bool hfile_cursor_read(struct hfile_cursor *cursor, struct row *row, struct erro
     cursor->behind_was_read = true;
     row->key = buffer_bytes(&cursor->behind);
     size_t first = row->cells.count;
+    cursor->decoder.row_memory = first ? row->held : 0;
     enum decoded outcome = block_decoder_read(&cursor->decoder, row);
-    if (outcome == DECODED_NEW_ROW)
-        return true;
-    return settle(cursor, outcome == DECODED_BLOCK_END ? read_across_blocks(cursor, row, first, error)
-                                                       : explained(cursor, outcome, error));
+    bool ok = outcome == DECODED_NEW_ROW ||
+              settle(cursor, outcome == DECODED_BLOCK_END ? read_across_blocks(cursor, row, first, error)
+                                                          : explained(cursor, outcome, error));
+    row->held = cursor->decoder.row_memory;
+    return ok;
 }
 
 static bool ask_bloom(struct hfile_cursor *cursor, struct bytes key, bool *may_hold, struct error *error) {

@@ -42,7 +42,7 @@ bool block_decoder_explain(const struct block_decoder *decoder, struct error *er
 
 static bool charge(struct block_decoder *decoder, size_t size) {
     decoder->row_memory += size;
-    return decoder->row_memory <= HFILE_ROW_MAX_SIZE || fault(decoder, row_too_large);
+    return decoder->row_memory <= ROW_MAX_SIZE || fault(decoder, row_too_large);
 }
 
 INLINE uint64_t load_le64(const uint8_t *from) {
@@ -352,7 +352,7 @@ INLINE enum decoded advance(struct block_decoder *decoder, struct decoder_state 
 }
 
 static bool grow_row(struct block_decoder *decoder, struct row *row) {
-    if (decoder->row_memory + row->cells.count * sizeof(struct cell) > HFILE_ROW_MAX_SIZE)
+    if (decoder->row_memory + row->cells.count * sizeof(struct cell) > ROW_MAX_SIZE)
         return fault(decoder, row_too_large);
     vector_reserve(&row->cells, 1);
     return true;

@@ -29,7 +29,6 @@ const char *bloom_kind_name(enum bloom_kind kind);
 enum {
     HFILE_BLOCK_MAX_SIZE = CELL_MAX_SIZE + (64 << 20), /* stored or expanded */
     HFILE_TAIL_MAX_SIZE = 256 << 20,
-    HFILE_ROW_MAX_SIZE = 1 << 30, /* in memory */
     HFILE_INDEX_MAX_LEVELS = 16,
     HFILE_TRAILER_SIZE = 4096,
     HFILE_V2_TRAILER_SIZE = 212,

@@ -118,9 +118,10 @@ static bool judge_orphan(const struct matter *matter, enum finding *finding, str
 
 static bool aims_at(const struct cell *marker, const struct row *row) {
     bool whole_family = marker->type == CELL_DELETE_FAMILY || marker->type == CELL_DELETE_FAMILY_VERSION;
+    if (!whole_family)
+        return row_find(row, marker->family, marker->qualifier);
     vector_each (cell, &row->cells) {
-        if (bytes_equal(cell->family, marker->family) &&
-            (whole_family || bytes_equal(cell->qualifier, marker->qualifier)))
+        if (bytes_equal(cell->family, marker->family))
             return true;
     }
     return false;

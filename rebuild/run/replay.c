@@ -5,6 +5,10 @@
 #include "rebuild/table/history.h"
 #include "rebuild/table/visibility.h"
 
+/* Each state of a row costs as much as it has cells, so a row that keeps gaining columns costs their square. Its
+ * states may hold this many cells in all: a constant, and so many for each cell of its history. */
+enum { WORK_PER_ROW = 1 << 26, WORK_PER_CELL = 64 };
+
 struct replaying {
     struct pass *pass;
     table_pieces pieces;
@@ -25,6 +29,7 @@ struct replayer {
     struct wanted_sink sink;
     const struct replaying *replaying;
     bool swept; /* the row at hand */
+    size_t work_left;
     struct key_range region;
     struct maintainer_worker *for_present, *for_past;
     struct row present_state, past_state;
@@ -66,30 +71,31 @@ static unsigned doubt_of(const struct replayer *replayer, int64_t timestamp) {
     return replayer->swept || timestamp < replayer->replaying->since ? WANTED_DOUBTFUL : 0;
 }
 
-static bool same_column(const struct index_cell *a, const struct index_cell *b) {
-    return a->family == b->family && bytes_equal(a->qualifier, b->qualifier);
+static int compare_columns(const void *a, const void *b) {
+    const struct index_cell *first = a;
+    const struct index_cell *second = b;
+    return first->family != second->family ? COMPARE(first->family, second->family)
+                                           : bytes_compare(first->qualifier, second->qualifier);
 }
 
 static bool has_column(const struct index_cell *cells, size_t count, const struct index_cell *cell) {
-    for (size_t i = 0; i < count; i++) {
-        if (same_column(&cells[i], cell))
-            return true;
-    }
-    return false;
+    return count && bsearch(cell, cells, count, sizeof *cell, compare_columns);
 }
 
 static void note_lost_columns(struct replayer *replayer, const struct index_row *past, size_t position) {
     const struct index_row *present = &replayer->present->rows.items[position];
     struct present_row *notes = &replayer->notes.items[position];
+    size_t known = notes->lost_columns.count;
     for (size_t i = 0; i < past->cell_count; i++) {
         const struct index_cell *cell = &past->cells[i];
-        if ((i < present->cell_count && same_column(cell, &present->cells[i])) ||
-            has_column(present->cells, present->cell_count, cell) ||
-            has_column(notes->lost_columns.items, notes->lost_columns.count, cell))
+        if ((i < present->cell_count && !compare_columns(cell, &present->cells[i])) ||
+            has_column(present->cells, present->cell_count, cell) || has_column(notes->lost_columns.items, known, cell))
             continue;
         *vector_add(&notes->lost_columns) =
             (struct index_cell){cell->family, arena_copy(&replayer->arena, cell->qualifier), {0}};
     }
+    if (notes->lost_columns.count > known)
+        vector_sort(&notes->lost_columns, compare_columns);
 }
 
 static size_t find_present(const struct replayer *replayer, const struct index_row *past, size_t guess) {
@@ -107,6 +113,10 @@ static size_t find_present(const struct replayer *replayer, const struct index_r
  * state lacks, as it began. */
 static bool retire_state(struct replayer *replayer, const struct row *cells, int64_t began, int64_t ended,
                          struct error *error) {
+    if (cells->cells.count > replayer->work_left)
+        return fail(error, STATUS_REFUSED,
+                    "a row has so many columns and so many writes in the window that it is above replay's limit");
+    replayer->work_left -= cells->cells.count;
     vector_each (notes, &replayer->notes)
         notes->left = true;
     row_copy(&replayer->past_state, cells);
@@ -194,6 +204,7 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
         uneven |= (cell->origin & ORIGIN_SUPERSEDED) || cell->tags.size;
     }
     pass->workers[replayer->sink.worker].data_rows++;
+    replayer->work_left = WORK_PER_ROW + WORK_PER_CELL * row->cells.count;
     find_present_rows(replayer, row);
 
     replayer->swept = may_have_revived_values(row, replayer->replaying->legacy_until);

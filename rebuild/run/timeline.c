@@ -13,6 +13,10 @@ static int compare_events(const void *a, const void *b) {
     return first->when != second->when ? COMPARE(first->when, second->when) : COMPARE(first->cell, second->cell);
 }
 
+static int compare_timestamps(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 static void sort_events(struct timeline *timeline) {
     enum { FEW = 32 };
     struct timeline_event *events = timeline->events.items;
@@ -31,12 +35,14 @@ static void sort_events(struct timeline *timeline) {
 
 void timeline_start(struct timeline *timeline, const struct row *row, enum timeline_order order) {
     int64_t first = INT64_MAX;
-    timeline->keeps_versions = false;
+    timeline->deleted_versions.count = 0;
     vector_each (cell, &row->cells) {
         if (cell->origin & ORIGIN_IN_WINDOW)
             first = MIN(first, position_of(cell, order));
-        timeline->keeps_versions |= cell->type == CELL_DELETE || cell->type == CELL_DELETE_FAMILY_VERSION;
+        if (cell->type == CELL_DELETE || cell->type == CELL_DELETE_FAMILY_VERSION)
+            *vector_add(&timeline->deleted_versions) = cell->timestamp;
     }
+    vector_sort(&timeline->deleted_versions, compare_timestamps);
     timeline->past.key = timeline->step.key = row->key;
     timeline->past.cells.count = timeline->step.cells.count = timeline->events.count = timeline->next = 0;
     timeline->past_newest = timeline->step_newest = timeline->step_oldest = INT64_MIN;
@@ -54,20 +60,31 @@ void timeline_start(struct timeline *timeline, const struct row *row, enum timel
     sort_events(timeline);
 }
 
-/* Unless a marker can bring an older version back, only the newest cell of each kind in a column matters. Dropping the
- * rest keeps a row with a million versions from taking their square. */
-static void forget_old_versions(struct row *past) {
-    struct cell *cells = past->cells.items;
+static bool is_permanent(const struct timeline *timeline, const struct cell *put) {
+    return !timeline->deleted_versions.count ||
+           !bsearch(&put->timestamp, timeline->deleted_versions.items, timeline->deleted_versions.count,
+                    sizeof put->timestamp, compare_timestamps);
+}
+
+/* Only the newest cell of each kind in a column matters, unless a marker of one version can bring an older one back.
+ * Dropping the rest keeps a row with a million versions from taking their square. */
+static void forget_old_versions(struct timeline *timeline) {
+    struct cell *cells = timeline->past.cells.items;
     size_t kept = 0;
-    unsigned seen = 0;
-    for (size_t i = 0; i < past->cells.count; i++) {
+    unsigned settled = 0; /* a bit for each type */
+    for (size_t i = 0; i < timeline->past.cells.count; i++) {
         if (kept && cell_compare_columns(&cells[kept - 1], &cells[i]))
-            seen = 0;
-        if (!(seen & 1U << cells[i].type))
-            cells[kept++] = cells[i];
-        seen |= 1U << cells[kept - 1].type;
+            settled = 0;
+        unsigned type = cells[i].type;
+        if (settled & 1U << type)
+            continue;
+        if (type == CELL_DELETE_COLUMN || type == CELL_DELETE_FAMILY)
+            settled |= 1U << type;
+        else if (type == CELL_PUT && is_permanent(timeline, &cells[i]))
+            settled |= 1U << CELL_PUT | 1U << CELL_DELETE;
+        cells[kept++] = cells[i];
     }
-    past->cells.count = kept;
+    timeline->past.cells.count = kept;
 }
 
 void timeline_apply(struct timeline *timeline) {
@@ -77,8 +94,7 @@ void timeline_apply(struct timeline *timeline) {
     vector_each (cell, &timeline->step.cells)
         *vector_add(&timeline->past.cells) = *cell;
     row_sort(&timeline->sorter, &timeline->past);
-    if (!timeline->keeps_versions)
-        forget_old_versions(&timeline->past);
+    forget_old_versions(timeline);
     timeline->past_newest = MAX(timeline->past_newest, timeline->step_newest);
     timeline->step.cells.count = 0;
 }
@@ -103,5 +119,6 @@ void timeline_free(struct timeline *timeline) {
     vector_free(&timeline->past.cells);
     vector_free(&timeline->step.cells);
     vector_free(&timeline->events);
+    vector_free(&timeline->deleted_versions);
     row_sorter_free(&timeline->sorter);
 }

@@ -19,7 +19,7 @@ struct timeline {
     int64_t past_newest, step_newest, step_oldest; /* timestamps; INT64_MIN where there are no cells */
     VECTOR(struct timeline_event) events;
     size_t next;
-    bool keeps_versions;
+    VECTOR(int64_t) deleted_versions; /* the timestamps that markers of one version aim at, sorted */
     struct row_sorter sorter;
 };
 

@@ -111,7 +111,7 @@ static bool write_row(struct stats_writer *writer, struct bytes post_key, struct
     if (writer->key.size > ROW_KEY_MAX_SIZE)
         return fail(error, STATUS_REFUSED, "a guide post of %s has a key of %zu bytes, too long for SYSTEM.STATS",
                     writer->table, post_key.size);
-    struct row row = {buffer_bytes(&writer->key), {cells, count, count}};
+    struct row row = {.key = buffer_bytes(&writer->key), .cells = {cells, count, count}};
     return !writer->output || piece_output_add(writer->output, &row, error);
 }
 

@@ -137,6 +137,18 @@ bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct err
     return ok;
 }
 
+static bool refuse_large_row(const struct table_cursor *cursor, struct error *error) {
+    enum { SHOWN_BYTES = 200 };
+    struct buffer key = {0};
+    buffer_add_escaped(&key, (struct bytes){cursor->row.key.data, MIN(cursor->row.key.size, SHOWN_BYTES)});
+    error_set(
+        error, STATUS_REFUSED,
+        "the row '%s' of %s is above the limit of %d MiB with all its versions; flush and major-compact the table",
+        buffer_text(&key), cursor->table->name, ROW_MAX_SIZE >> 20);
+    buffer_free(&key);
+    return false;
+}
+
 static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct error *error) {
     const record_group *group = NULL;
     if (!merge_read(cursor->edits, &group, error))
@@ -155,6 +167,9 @@ static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct er
             else if (row->cells.count > 1 && cell_precedes(cell, cell - 1))
                 row_sorter_break(&cursor->sorter, row->cells.count - 1);
         }
+        row->held += record->payload.size;
+        if (row_memory(row) > ROW_MAX_SIZE)
+            return refuse_large_row(cursor, error);
     }
     return true;
 }
@@ -211,13 +226,15 @@ static bool look_up(struct table_cursor *cursor, struct input *input, struct byt
 }
 
 static enum step finish_row(struct table_cursor *cursor, struct row **row, struct error *error) {
+    if (row_memory(&cursor->row) > ROW_MAX_SIZE && !refuse_large_row(cursor, error))
+        return STEP_FAILED;
     row_sort(&cursor->sorter, &cursor->row);
     *row = &cursor->row;
     return !cursor->has_mobs || mob_resolve(&cursor->mobs, cursor->table, *row, error) ? STEP_ITEM : STEP_FAILED;
 }
 
 static void begin_row(struct table_cursor *cursor) {
-    cursor->row.cells.count = 0;
+    cursor->row.cells.count = cursor->row.held = 0;
     cursor->sorter.starts.count = 0;
 }
 

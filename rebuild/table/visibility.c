@@ -78,7 +78,19 @@ void row_keep_newest(struct row *row) {
 }
 
 const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier) {
-    vector_each (cell, &row->cells) {
+    enum { FEW = 8 };
+    const struct cell sought = {.family = family, .qualifier = qualifier};
+    size_t low = 0;
+    size_t high = row->cells.count;
+    while (high - low > FEW) {
+        size_t middle = low + (high - low) / 2;
+        if (cell_compare_columns(&row->cells.items[middle], &sought) < 0)
+            low = middle + 1;
+        else
+            high = middle + 1;
+    }
+    for (; low < high; low++) {
+        const struct cell *cell = &row->cells.items[low];
         if (bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family))
             return cell;
     }

@@ -18,7 +18,7 @@ static void make_rows(void) {
     struct random random = {11};
     for (size_t i = 0; i < ROWS; i++) {
         store_be32(keys[i], (uint32_t)i + 1);
-        rows[i] = (struct row){{keys[i], 4}, {.items = cells[i]}};
+        rows[i] = (struct row){.key = {keys[i], 4}, .cells.items = cells[i]};
         for (size_t family = 0; family < FAMILIES; family++) {
             size_t count = random_below(&random, 1 + family * family * 20) ? 0 : random_below(&random, MOST_CELLS + 1);
             bool deleted = !random_below(&random, 10);
@@ -175,7 +175,7 @@ Test(stats_tally, a_table_that_differs_from_what_was_added_is_refused) {
     struct count_rules rules = rules_of(10);
     struct post_tally *tally = post_tally_new(&rules, made.pieces, PIECES, 1, &resources);
     struct cell cell = {BYTES("A"), BYTES("never stored"), .type = CELL_PUT};
-    post_tally_add(tally, 0, &(struct row){rows[0].key, {&cell, 1, 1}});
+    post_tally_add(tally, 0, &(struct row){.key = rows[0].key, .cells = {&cell, 1, 1}});
     struct error error;
     struct buffer image = {0};
     cr_assert(!resolve(tally, made.table, &image, &error));
