@@ -84,7 +84,8 @@ interop interop-core: all
 fuzz: fuzzer $(BUILD)/rekindle
 	tests/fuzz/run build/fuzz/libfuzzer $(BUILD)/rekindle
 fuzzer:
-	$(MAKE) CC=clang BUILD=build/fuzz SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' build/fuzz/libfuzzer
+	$(MAKE) CC=clang BUILD=build/fuzz SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' \
+	  CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION build/fuzz/libfuzzer
 $(BUILD)/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(filter $(BUILD)/tests/fuzz/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LDLIBS)
 

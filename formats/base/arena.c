@@ -7,7 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { SMALLEST_CHUNK, LARGEST_CHUNK = 0 }; /* a block for each allocation, whose end the sanitizer guards */
+#else
 enum { SMALLEST_CHUNK = 1 << 10, LARGEST_CHUNK = 1 << 20 };
+#endif
 
 struct arena_chunk {
     struct arena_chunk *older;

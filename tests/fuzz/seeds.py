@@ -50,7 +50,10 @@ def trees(work):
     root = work / "layout/root"
     for folder in [*root.glob("data/*/*"), *root.glob(".hbase-snapshot/*")]:
         paths = [root / "hbase.version", *files_under(folder), *files_under(root / "archive")]
-        add("layout", records((p.relative_to(root), p.read_bytes()[: 8 if p.stat().st_size > 4000 else None]) for p in paths))
+        add(
+            "layout",
+            records((p.relative_to(root), p.read_bytes()[: 8 if p.stat().st_size > 4000 else None]) for p in paths),
+        )
 
 
 def expressions(work):
@@ -86,7 +89,10 @@ def listed_rows(path):
 
 
 def as_records(kind, rows):
-    return [(kind, key, time, *(part for column, value in cells.items() for part in (*column, value))) for key, (time, cells) in rows]
+    return [
+        (kind, key, time, *(part for column, value in cells.items() for part in (*column, value)))
+        for key, (time, cells) in rows
+    ]
 
 
 def catalogs(case):
@@ -98,7 +104,9 @@ def catalogs(case):
     for index in indexes[:: 1 + len(indexes) // 12]:
         tables = {names[index][2], parents[index]}
         for _ in range(3):
-            links = [k for k in rows if names[k][2] in tables and rows[k][1].get(("0", b"LINK_TYPE")) in (b"\x82", b"\x83")]
+            links = [
+                k for k in rows if names[k][2] in tables and rows[k][1].get(("0", b"LINK_TYPE")) in (b"\x82", b"\x83")
+            ]
             tables |= {names[key][4].split(b".")[-1] for key in links}
         chosen = [key for key in rows if names[key][2] in tables or key == b"\0SYSTEM\0CATALOG"]
         parts = as_records("c", [(key, rows[key]) for key in chosen])

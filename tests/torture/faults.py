@@ -5,7 +5,24 @@ import re
 import resource
 from pathlib import Path
 
-from harness import (CASES, OUT, SHORT, SPILL, case, choose, content, earlier_output, expect, forged, leftovers, logged, report, reset, run, shim)
+from harness import (
+    CASES,
+    OUT,
+    SHORT,
+    SPILL,
+    case,
+    choose,
+    content,
+    earlier_output,
+    expect,
+    forged,
+    leftovers,
+    logged,
+    report,
+    reset,
+    run,
+    shim,
+)
 
 IO_ERROR = 74
 WRITES = ("pwrite", "mkdir", "mkostemp", "close")
@@ -19,9 +36,10 @@ def scenarios():
         "archive": ["archive", case("first")],
         "spilling": ["rebuild", forged("rows", 60000), "--method", "full", "--memory", "16M"],
         "expressions": ["rebuild", case("expressions"), "--method", "reconcile"],
-        "codecs": ["rebuild", case("layouts"), "--method", "full"],
         "tar": ["rebuild", CASES / "first.tar.zst"],
     }
+    for codec in "GZ", "SNAPPY", "LZ4", "LZO", "BZIP2", "ZSTD", "BROTLI":
+        every[codec] = ["rebuild", forged("regions", 2, codec), "--method", "full"]
     names = os.environ.get("SCENARIOS", "replay stats archive spilling" if SHORT else " ".join(every)).split()
     return [Scenario(name, [*every[name], "--threads", "1"]) for name in names]
 
@@ -55,7 +73,9 @@ class Scenario:
             shown = [name for name in found if not name.startswith(".")]
             expect(all(found[name] == self.wanted.get(name) for name in shown), *what, "left a wrong segment")
             again = run(self.arguments)
-            expect(again.status == 0 and content() == self.wanted, *what, "was not mended by the next run", again.message)
+            expect(
+                again.status == 0 and content() == self.wanted, *what, "was not mended by the next run", again.message
+            )
 
     def judge(self, done, named, *what):
         what = self.name, *what
@@ -77,16 +97,16 @@ def named(operation):
 def allocations():
     for scenario in scenarios():
         outcomes = []
-        for operation in choose(scenario.operations("allocations"), 25):
+        for operation in choose("allocations", scenario.operations("allocations"), 25):
             done = scenario.run(shim("allocations", "fail", operation.number))
-            outcomes.append(scenario.judge(done, "out of memory|Cannot allocate memory|cannot start a thread", operation))
+            outcomes.append(scenario.judge(done, "out of memory while", operation))
         report(f"allocations, {scenario.name}", outcomes)
 
 
 def calls():
     for scenario in scenarios():
         outcomes = []
-        for operation in choose(scenario.operations("calls"), 25):
+        for operation in choose("calls", scenario.operations("calls"), 25):
             done = scenario.run(shim("calls", "fail", operation.number, leaks=True))
             expect(logged()[0].call == operation.call, scenario.name, operation, "was not reached")
             outcomes.append(scenario.judge(done, named(operation), operation))
@@ -102,7 +122,7 @@ def calls():
 def full_disk():
     for scenario in scenarios():
         outcomes = []
-        for operation in choose([o for o in scenario.operations("calls") if o.call in WRITES], 3):
+        for operation in choose("full", [o for o in scenario.operations("calls") if o.call in WRITES], 3):
             done = scenario.run(shim("calls", "full", operation.number, leaks=True))
             outcomes.append(scenario.judge(done, "No space left", operation))
             expect(not leftovers(), scenario.name, operation, "left", leftovers())
@@ -117,8 +137,10 @@ def changing_inputs():
         root, outcomes = scenario.arguments[1], []
         if not root.is_dir():
             continue
-        reads = [o for o in scenario.operations("calls") if o.call in ("open", "pread") and root in Path(o.path).parents]
-        for operation in choose([o for o in reads if Path(o.path).is_file()], 4):
+        reads = [
+            o for o in scenario.operations("calls") if o.call in ("open", "pread") and root in Path(o.path).parents
+        ]
+        for operation in choose("changing", [o for o in reads if Path(o.path).is_file()], 4):
             path = Path(operation.path)
             original = path.read_bytes()
             # A file that shrinks before it is opened is a damaged one.

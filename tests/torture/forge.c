@@ -1,4 +1,4 @@
-/* forge ROOT SHAPE COUNT makes a root directory of an extreme shape, holding
+/* forge ROOT SHAPE COUNT [CODEC] makes a root directory of an extreme shape, holding
  *
  *     CREATE TABLE S.T (ID VARCHAR PRIMARY KEY, K VARCHAR, V VARCHAR)
  *     CREATE INDEX I ON S.T (K) INCLUDE (V)
@@ -19,7 +19,8 @@ enum { VARCHAR = 12 };
 static const char *root;
 static struct forged_wal *wal;
 static struct arena arena;
-static struct hfile_settings settings = {.encoding = ENCODING_FAST_DIFF, .block_size = 65536, .flush_time = FAILED};
+static struct hfile_settings settings = {
+    .encoding = ENCODING_FAST_DIFF, .block_size = 65536, .zstd_framing = ZSTD_FRAMING_BARE, .flush_time = FAILED};
 
 static struct forged_region open_region(const char *table, struct key_range range) {
     struct forged_region region = forge_region(root, table, range, CREATED);
@@ -40,9 +41,10 @@ static void create_tables(void) {
         .columns = (const struct forged_column[]){
             {"0:K", .type = VARCHAR}, {":ID", NULL, VARCHAR, .not_null = true}, {"0:V", "0", .type = VARCHAR}, {0}}};
     const char *const families[] = {"0", NULL}, *const none[] = {NULL};
+    const char *const compressed[] = {"COMPRESSION", compression_name(settings.compression), NULL};
     forge_descriptor(root, "SYSTEM.CATALOG", families, none, NULL);
     forge_descriptor(root, "S.T", families, none, LEGACY_INDEXER);
-    forge_descriptor(root, "S.I", families, none, NULL);
+    forge_descriptor(root, "S.I", families, compressed, NULL);
     open_region("S.I", (struct key_range){0});
     struct forged_region catalog = open_region("SYSTEM.CATALOG", (struct key_range){0});
     struct forged_cells cells = {0};
@@ -81,6 +83,12 @@ static void log_writes(const char *shape, size_t count) {
             cell = cell_of(K, BYTES(""), cell.timestamp - 1, CELL_DELETE);
         log_cell(&region, i, many_rows ? scattered : BYTES("row"), cell);
     }
+}
+
+static void log_huge_cell(size_t mebibytes) {
+    struct forged_region region = open_region("S.T", (struct key_range){0});
+    struct bytes value = {memory_zeroed(mebibytes, 1 << 20), mebibytes << 20};
+    log_cell(&region, 0, BYTES("row"), cell_of(V, value, FAILED, CELL_PUT));
 }
 
 static void write_file(const struct forged_region *region, size_t number, struct bytes row, const struct cell *cells,
@@ -125,7 +133,7 @@ static void flush_bomb(size_t count, size_t size, size_t files) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4)
+    if (argc < 4 || !compression_by_name(argc > 4 ? argv[4] : "NONE", &settings.compression))
         return STATUS_USAGE;
     root = argv[1];
     const char *shape = argv[2];
@@ -137,9 +145,11 @@ int main(int argc, char **argv) {
     else if (!strcmp(shape, "regions"))
         flush_rows(count, 1);
     else if (!strcmp(shape, "huge-cell"))
-        flush_bomb(count, count << 20, 1);
+        log_huge_cell(count);
     else if (!strcmp(shape, "huge-row") || !strcmp(shape, "spread-row"))
         flush_bomb(count, 1 << 20, !strcmp(shape, "huge-row") ? 1 : 8);
+    else if (!strcmp(shape, "many-cells"))
+        flush_bomb(count, 1, 8);
     else
         log_writes(shape, count);
     forge_wal_close(wal, true);

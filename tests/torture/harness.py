@@ -26,7 +26,7 @@ OUT, SPILL, LOG = WORK / "place/out", WORK / "spill", WORK / "operations"
 SPILL.mkdir()
 
 Operation = namedtuple("Operation", "number call stack path")
-failures = []
+failures, sites_done = [], set()
 
 
 def expect(condition, *what):
@@ -38,7 +38,7 @@ def expect(condition, *what):
 
 def report(title, outcomes):
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(Counter(outcomes).items()))
-    expect(outcomes, title, "nothing was run")
+    expect(outcomes or DEPTH == "sites", title, "nothing was run")
     print(f"{title}: {len(outcomes)} runs: {counts}", flush=True)
 
 
@@ -48,10 +48,10 @@ def case(name):
     return WORK / name / "root"
 
 
-def forged(shape, count):
-    root = WORK / f"{shape}-{count}"
+def forged(shape, count, codec="NONE"):
+    root = WORK / f"{shape}-{count}-{codec}"
     if not root.exists():
-        subprocess.run([TOOLS / "forge", root, shape, str(count)], check=True)
+        subprocess.run([TOOLS / "forge", root, shape, str(count), codec], check=True)
     return root
 
 
@@ -97,9 +97,11 @@ def logged():
     return [Operation(int(number), *rest) for number, *rest in lines]
 
 
-def choose(operations, few):
+def choose(part, operations, few):
     if DEPTH != "all":
-        operations = sorted({(o.call, o.stack): o for o in dice.sample(operations, len(operations))}.values())
+        sites = {(part, o.call, o.stack): o for o in dice.sample(operations, len(operations))}
+        operations = sorted(o for site, o in sites.items() if SHORT or site not in sites_done)
+        sites_done.update(sites)
     return sorted(dice.sample(operations, min(few, len(operations)))) if SHORT else operations
 
 

@@ -31,6 +31,9 @@ def below_limits():
             done = run(["rebuild", root, "--method", method, "--memory", "256M", "--threads", "2"], limits=limits)
             what = f"{count} {shape}, {method}"
             print(f"{what}: {measured(done)}", flush=True)
+            if (shape, method) == ("columns", "replay"):
+                expect(done.status == REFUSED and "replay's limit" in done.message, what, done.message)
+                continue
             if not expect(done.status == 0, what, f"exit status {done.status}", done.message):
                 continue
             expect(done.usage.ru_maxrss << 10 <= 1.1 * 256 * MIB, what, "is over its memory")
@@ -42,7 +45,7 @@ def below_limits():
 
 
 def past_limits():
-    shapes = [("huge-cell", 300), ("huge-row", 4096), ("spread-row", 4096), ("versions", 5 * 10**6)]
+    shapes = [("spread-row", 1536), ("huge-row", 4096), ("huge-cell", 257), ("many-cells", 16), ("versions", 6 * 10**6)]
     for shape, count in chosen(shapes[:1] if SHORT else shapes):
         root = forged(shape, count)
         reset()

@@ -39,9 +39,9 @@ __attribute__((constructor)) static void start(void) {
 }
 
 static uint64_t stack_hash(void) {
-    void *frames[7];
+    void *frames[9];
     uint64_t hash = 0;
-    for (int i = backtrace(frames, 7); i--;)
+    for (int i = backtrace(frames, 9); i--;)
         hash = hash * 1099511628211 + (uintptr_t)frames[i] % 4096; /* the rest changes from run to run */
     return hash;
 }

@@ -25,7 +25,8 @@ static void touch_scan(void *context, const struct post_scan *scan) {
 static bool query_family(struct guideposts *posts, const struct post_family *family, struct error *error) {
     const struct key_range ranges[] = {
         {BYTES(""), BYTES("\2")}, {BYTES("a"), BYTES("\x80\0\0\7")}, {BYTES("\x81"), {0}}};
-    const struct post_query queries[] = {{posts, family, &(struct key_range){0}, 1, false},
+    static const struct key_range everything;
+    const struct post_query queries[] = {{posts, family, &everything, 1, false},
                                          {posts, family, &ranges[1], 1, false},
                                          {posts, family, ranges, COUNT_OF(ranges), true}};
     for (size_t i = 0; i < COUNT_OF(queries); i++)
