@@ -89,6 +89,12 @@ fuzzer:
 $(BUILD)/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(filter $(BUILD)/tests/fuzz/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
+.PHONY: coverage
+coverage:
+	mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
+	$(MAKE) test BUILD=build/coverage CFLAGS='-O0 --coverage'
+	gcovr build/coverage --filter '(formats|wal|rebuild)/' --sort-uncovered --print-summary --fail-under-line 90
+
 .PHONY: torture torture-short torture-tools
 TORTURE := $(BUILD)/tests/torture
 torture-tools: all $(TORTURE)/forge $(TORTURE)/calls.so $(TORTURE)/allocations.so
