@@ -41,12 +41,14 @@ static enum finding compare(const struct matter *matter) {
     if (have->cells.count != want->cells.count)
         return have->cells.count ? FINDING_WRONG : FINDING_MISSING;
     bool expires = matter->judge->target->expiry.families.count;
+    /* The client of an immutable table writes the index apart from the data, and may get another timestamp. */
+    int64_t slack = shape->info->immutable ? IN_FLIGHT_MS : 0;
     enum finding finding = FINDING_RIGHT;
     for (size_t i = 0; i < want->cells.count; i++) {
         const struct cell *wanted = &want->cells.items[i];
         const struct cell *held = &have->cells.items[i];
         /* A cell older than the data would expire before it. */
-        if (cell_compare_columns(wanted, held) || (expires && held->timestamp < wanted->timestamp))
+        if (cell_compare_columns(wanted, held) || (expires && held->timestamp < MAX(wanted->timestamp, 0) - slack))
             return FINDING_WRONG;
         if (bytes_equal(wanted->value, held->value))
             continue;

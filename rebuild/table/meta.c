@@ -151,14 +151,26 @@ static bool load(struct cluster *cluster, struct error *error) {
     return cluster->meta != NULL;
 }
 
+/* The regions of tables that sort before this one, and its own if `inclusive`. */
+static size_t count_before(const struct meta *meta, const char *table, bool inclusive) {
+    size_t low = 0;
+    for (size_t high = meta->regions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(meta->regions.items[middle].info.table, table) < (int)inclusive)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool meta_regions_of(struct cluster *cluster, const char *table, struct meta_regions *regions, struct error *error) {
     *regions = (struct meta_regions){0};
     if (!cluster->meta && !load(cluster, error))
         return false;
-    vector_each (region, &cluster->meta->regions) {
-        if (!strcmp(region->info.table, table) && !regions->count++)
-            regions->items = region;
-    }
+    size_t first = count_before(cluster->meta, table, false);
+    regions->count = count_before(cluster->meta, table, true) - first;
+    regions->items = regions->count ? &cluster->meta->regions.items[first] : NULL;
     return true;
 }
 

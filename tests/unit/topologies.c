@@ -72,6 +72,24 @@ Test(topologies, a_snapshot_is_continued_by_the_wals) {
     assert_both_methods_repair(folder, "root --snapshot events-in-window", "TOP.EVENTS_KIND");
 }
 
+#define EXPORT                                                                                                         \
+    "mkdir export; cd root; mkdir -p archive/data; cp -r data/default archive/data; rm -r "                            \
+    "archive/data/*/*/.tabledesc; mv archive mobdir "                                                                  \
+    ".hbase-snapshot ../export"
+
+Test(topologies, exported_snapshots_need_no_wals) {
+    const char *folder = arranged("inherited", EXPORT);
+    assert_repairs(folder, "export", "INH.TOWNS");
+    assert_repairs(folder, "export", "INH.LETTERS_SENDER");
+    assert_refuses(folder, "export " REPLAY, "--method reconcile would do instead");
+    assert_repairs(folder, "export root/WALs root/oldWALs --index INH.LETTERS_SENDER " REPLAY, "INH.LETTERS_SENDER");
+}
+
+Test(topologies, a_missing_mob_file_is_damage) {
+    struct run run = rebuild(arranged("inherited", "rm -r root/mobdir"), "root --index INH.LETTERS_SENDER");
+    assert_status(run, STATUS_DAMAGED);
+}
+
 Test(topologies, a_hole_between_regions_is_refused) {
     const char *folder = arranged("topology", "rm -r root/data/default/TOP.USERS/7b7692*");
     assert_refuses(folder, "root --index TOP.USERS_NAME", "its regions do not fit together");
