@@ -26,7 +26,7 @@ static pthread_mutex_t renaming = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct output_folder *open_folder;
 
 static bool is_output_entry(const char *name) {
-    static const char *const names[] = {".", "..", "manifest.json", "load.sh", "hfiles", "stats"};
+    static const char *const names[] = {".", "..", "manifest.json", "load.sh", "load.journal", "hfiles", "stats"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (!strcmp(name, names[i]))
             return true;
@@ -44,11 +44,16 @@ static bool check_replaceable(const char *path, bool *occupied, struct error *er
     if (count < 0)
         return errno == ENOENT || fail(error, STATUS_IO, "%s: cannot list: %m", path);
     bool ours = true;
+    bool loading = false;
     for (int i = 0; i < count; i++) {
+        loading = loading || !strcmp(entries[i]->d_name, "load.lock");
         ours = ours && is_output_entry(entries[i]->d_name);
         free(entries[i]);
     }
     free((void *)entries);
+    if (loading)
+        return fail(error, STATUS_LOCKED, "%s is being loaded; if load.sh is no longer running, remove load.lock there",
+                    path);
     *occupied = count > 2;
     json_t *manifest = NULL;
     if (*occupied && ours && !manifest_read(path, &manifest, error)) {

@@ -44,7 +44,8 @@ ParameterizedTest(struct captured *captured, cases, every_method_gives_phoenixs_
             continue;
         cr_assert_eq(run.status, 0, "%s by %s: exit status %d\n%s", captured->name, method, run.status, run.err);
         judge_case(folder, method, assert_same_index);
-        run = run_on_case(folder, "verify", text_of("--with %s", method));
+        /* Nothing was written after the capture, so no row is too recent to judge. */
+        run = run_on_case(folder, "verify", text_of("--with %s --until now", method));
         cr_assert_eq(run.status, 0, "%s with %s: exit status %d\n%s%s", captured->name, method, run.status, run.out,
                      run.err);
     }

@@ -16,6 +16,7 @@
 
 Test(manners, what_could_steer_a_terminal_is_escaped) {
     struct buffer text = {0};
+    // NOLINTNEXTLINE(misc-misleading-bidirectional): that is what must be escaped
     buffer_add_printable(&text, BYTES("caf\xc3\xa9 \033[2J\n\xc2\x9b \xff \342\200\256\0"));
     cr_expect_str_eq(buffer_text(&text), "caf\xc3\xa9 \\x1B[2J\\x0A\\xC2\\x9B \\xFF \\xE2\\x80\\xAE\\x00");
     buffer_free(&text);

@@ -54,6 +54,19 @@ Test(output_folder, has_one_writer_at_a_time) {
     cr_assert(path_exists(text_of("%s/hfiles/first", path)));
 }
 
+Test(output_folder, replaces_a_loaded_output_but_not_one_that_is_being_loaded) {
+    const char *path = scratch_path("out");
+    commit(stage(path, "first"));
+    write_file(text_of("%s/load.journal", path), BYTES("loaded 0\n"));
+    commit(stage(path, "second"));
+    cr_assert_str_eq(tree(path), "./hfiles/second ./manifest.json ");
+    write_file(text_of("%s/load.lock", path), BYTES(""));
+    struct output_folder *folder = NULL;
+    struct error error;
+    cr_assert(!output_folder_open(path, &folder, &error));
+    cr_assert_eq(error.status, STATUS_LOCKED);
+}
+
 Test(output_folder, never_replaces_what_is_not_ours) {
     static const char *const strangers[][2] = {{"notes.txt", "manifest.json"}, {"hfiles/kept", NULL}, {"", NULL}};
     for (size_t i = 0; i < COUNT_OF(strangers); i++) {

@@ -101,7 +101,7 @@ static void check_rows(struct recording *recording, const struct sql_expression 
 /* Under the sanitizers, this shows that no bytes lead evaluation astray. Equal inputs give equal results. */
 static void check_damaged_rows(struct recording *recording, const struct sql_expression *expression, enum sql_use use) {
     struct sql_input *inputs = recording->rows[recording->row_count];
-    uint8_t *blocks[MAX_COLUMNS];
+    uint8_t *blocks[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < recording->column_count; i++) {
         size_t size = random_below(&recording->random, 14);
         blocks[i] = memory_resize(NULL, size, 1);

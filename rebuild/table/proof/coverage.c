@@ -177,7 +177,6 @@ static void keep_ancestor(struct table *table, struct ancestor ancestor) {
     *vector_add(&table->ancestors) = ancestor;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_GENERATIONS
 static bool check_parent(const struct lineage *lineage, const struct region_info *parent,
                          const struct wal_marker *birth, int depth, struct error *error) {
     struct table *table = lineage->coverage->table;
@@ -200,7 +199,6 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
     return ok;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_GENERATIONS
 static bool check_generation(const struct lineage *lineage, struct log_claim claim, int depth, struct error *error) {
     const struct wal_marker *opening = log_first_opening(claim.log);
     bool inherits = opening && (opening->files.count || opening->sequence > FIRST_OPENING);

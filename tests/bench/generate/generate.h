@@ -22,7 +22,7 @@ void generate_orders(const char *root, const struct shape *shape);
 
 /* Adds copies of a captured table's rows under new keys, as bulk-loaded files, until it has about this many. The keys
  * end in a number whose last three bytes are replaced, or else in text that is extended. */
-void amplify_table(const char *root, const char *table, bool numeric_key, uint64_t rows);
+void amplify_table(const char *root, const char *name, bool numeric_key, uint64_t rows);
 
 /* A root directory, opened with the product's own library. */
 struct opened_root {

@@ -50,7 +50,6 @@ static void suffer_outage(struct trial *trial) {
 }
 
 /* Copies as a tool would: a folder is listed once, and the cluster may go on before each folder in it. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static void copy_tree(struct trial *trial, const char *path, size_t steps, bool writes) {
     const char *from = text_of("%s/%s", trial->shop.sim.root, path);
     struct stat status;
@@ -130,7 +129,8 @@ static bool check_method(const struct trial *trial, enum method method, bool may
 }
 
 static uint64_t setting(const char *name, uint64_t usual) {
-    return getenv(name) ? strtoull(getenv(name), NULL, 10) : usual;
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : usual;
 }
 
 /* Returns how many runs did a repair. */

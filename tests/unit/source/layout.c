@@ -344,7 +344,7 @@ static bool read_every_table(void) {
 Test(layout, damaged_metadata_is_reported_or_survived) {
     static const char *const patterns[] = {
         "data/ns/split/.tabledesc/.t*", "data/ns/split/2a41*/.regioninfo",    "data/ns/split/2a41*/f/*",
-        TRACKED "/f/.filelist/f2",      ".hbase-snapshot/mobs/.snapshotinfo", ".hbase-snapshot/mobs/data.manifest"};
+        (TRACKED "/f/.filelist/f2"),    ".hbase-snapshot/mobs/.snapshotinfo", ".hbase-snapshot/mobs/data.manifest"};
     const char *root = text_of("%s/root", fixture());
     struct random random = {1};
     *vector_add(&sources) = open_tree(root);

@@ -66,7 +66,7 @@ static bool same_sum(struct post_sum a, struct post_sum b) {
 }
 
 static bool touches(const struct post_query *query, struct key_range chunk) {
-    for (size_t i = 0; i < query->range_count; i++)
+    for (size_t i = 0; query->ranges && i < query->range_count; i++)
         if (key_range_ends_after(chunk, chunk.from) && key_ranges_overlap(query->ranges[i], chunk))
             return true;
     return false;
