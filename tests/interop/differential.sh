@@ -3,7 +3,7 @@
 # from scratch. SEEDS picks other seeds; a case that fails stays in its folder.
 # stacks: 5.2 4.14
 set -euo pipefail
-seeds=${SEEDS:-2 3 4} tables=8 indexes=5
+seeds=${SEEDS:-2 3 5} tables=8 indexes=5
 [[ ! $CORE ]] || seeds=${SEEDS:-1} tables=2 indexes=2
 
 for seed in $seeds; do

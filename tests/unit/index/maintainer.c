@@ -311,3 +311,41 @@ Test(maintainer, column_groups_with_one_key_share_a_row) {
     assert_contains(refusal_of(catalog_of_groups("hbase.index.covered..groups.count=1" GROUP(0, "f")), "by"),
                     "not FAMILY:QUALIFIER");
 }
+
+#define KEYED_BY(text, type)                                                                                           \
+    TABLE INDEX_OF("T") COLUMN("||I|:" text, type, 1) "||I|:" text ";COLUMN_DEF=" text                                 \
+                                                      "\n" COLUMN("||I|:ID", "INTEGER", 2)
+
+Test(maintainer, the_row_timestamp_is_that_of_the_empty_cell) {
+    const struct maintainer *maintainer =
+        maintainer_of(make_catalog(NULL, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE")), "I");
+    const struct row *row = row_of("80000001 0:56=61 0:5f30=78");
+    row->cells.items[0].timestamp = 3;
+    row->cells.items[1].timestamp = 7;
+    const struct index_rows *result = maintainer_apply(new_worker(maintainer), row, (struct key_range){0});
+    cr_assert_eq(result->rows.count, 1);
+    cr_expect_str_eq(hex_of(result->rows.items[0].key), "800000000000000780000001");
+    cr_expect_str_eq(index_rows_of(maintainer, "80000001 0:56=61"), "fault");
+    assert_contains(
+        refusal_of(make_catalog(NULL, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE") "||T;IMMUTABLE_ROWS=0x01"), "I"),
+        "mutable table");
+}
+
+Test(maintainer, an_old_release_needs_the_servers_time_zone) {
+    const char *lines = RELEASE(28) KEYED_BY("YEAR(D)", "DECIMAL") COLUMN("||T|D|0", "DATE", 3);
+    assert_contains(refusal_of(make_catalog(NULL, lines), "I"), "--servers-in-utc");
+    struct catalog *catalog = open_catalog(NULL, lines);
+    catalog_assume_utc(catalog);
+    catalog_finish(catalog);
+    cr_expect_str_eq(index_rows_of(maintainer_of(catalog, "I"), "80000001 0:44=8000000000000000"),
+                     "c214470080000001" VERIFIED);
+}
+
+Test(maintainer, only_clients_ignore_a_partial_indexs_where) {
+    static const char *const CASES[] = {"", "||T;IMMUTABLE_ROWS=0x01\n||I;IMMUTABLE_STORAGE_SCHEME=2",
+                                        "||T;IMMUTABLE_ROWS=0x01"};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *lines = text_of(PLAIN "||I;INDEX_WHERE=V > 'a'\n%s", CASES[i]);
+        cr_expect_eq(index_named(make_catalog(NULL, lines), "I")->where_ignored, i == 2, "%s", CASES[i]);
+    }
+}
