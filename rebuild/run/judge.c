@@ -79,8 +79,8 @@ static bool is_settled(const struct matter *matter, int64_t timestamp) {
 static bool ask_data_row(const struct matter *matter, int64_t timestamp, bool *settled, struct error *error) {
     struct judge *judge = matter->judge;
     const struct table *data = judge->pass->data;
-    *settled = true;
-    /* No write to the table can have made a key that does not parse. */
+    /* Phoenix's own keys do not always parse: text may hold zeros, and trimming may lose bytes. */
+    *settled = false;
     if (!maintainer_data_key(judge->pass->maintainer, matter->number, matter->stored->key, judge->region,
                              &judge->data_key))
         return true;
