@@ -1,6 +1,6 @@
 -- rekindle-recover takes a disabled index to active over WebHDFS while a writer keeps running.
 -- stacks: 5.2 4.14
--- core: 5.2 4.14
+-- core: 5.2
 !set phoenix.index.region.observer.enabled ${CONSISTENT}
 !sh ${INTEROP}/support/loopback-only $PPID
 CREATE TABLE SHOP.ORDERS (ID BIGINT NOT NULL PRIMARY KEY, CUSTOMER VARCHAR, TOTAL DECIMAL(10,2), PLACED DATE, NOTE VARCHAR) SALT_BUCKETS=2;
