@@ -12,6 +12,10 @@ for seed in $seeds; do
     cd "seed-$seed"
     python3 "$INTEROP/differential/scenario.py" "$STACK" "$seed" "$tables" "$indexes" >scenario.sql
     "$LAB" "$STACK" run scenario.sql .
+    for listing in after/*.cells; do
+      [[ $STACK == 4.* && $listing == *_I* ]] || continue
+      awk -f "$INTEROP/differential/unhide.awk" "$listing" "$listing" >mended && mv mended "$listing"
+    done
     read -r -a arguments <args
     "$REKINDLE" rebuild root -o replay --method replay --overlap 1ms "${arguments[@]}"
     "$REKINDLE" rebuild root -o reconcile --method reconcile "${arguments[@]}"

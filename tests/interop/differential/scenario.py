@@ -267,7 +267,8 @@ class Table:
             self.for_each_index(statement)
         elif self.shape == "local":
             print(f"!call TableAdmin empty-local {self.storage[0]}")
-        if "TTL" not in self.options or not self.scenario.modern:  # 5.2.1's compaction loses rows that have expired cells
+        # 5.2.1's compaction loses rows that have expired cells.
+        if "TTL" not in self.options or not self.scenario.modern:
             print(f"!flush {self.storage[0]}\n!compact {self.storage[0]}")
         for name in self.storage[1:]:
             if "_IDX_" in name or not self.scenario.modern:  # REBUILD empties only 5.2's global indexes
