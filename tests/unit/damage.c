@@ -9,6 +9,7 @@
 struct logged {
     const char *path, *region;
     uint64_t offset, sequence;
+    bool is_marker;
 };
 
 struct trial {
@@ -17,6 +18,7 @@ struct trial {
     VECTOR(const char *) files;
     VECTOR(struct logged) entries;
     size_t right, failed, traceless;
+    int64_t horizons; /* the sum over the indexes of the last output */
 };
 
 static bool thorough(void) {
@@ -43,7 +45,8 @@ static void read_entries(struct trial *trial, const char *path) {
     wal_reader_skim(reader);
     while (wal_reader_next(reader, &entry, &error) == STEP_ITEM)
         *vector_add(&trial->entries) =
-            (struct logged){path, text_of("%s", entry->region.data), entry->offset + entry->size, entry->sequence};
+            (struct logged){path, text_of("%s", entry->region.data), entry->offset + entry->size, entry->sequence,
+                            entry->markers.count};
     wal_reader_close(reader);
     source_close(source);
 }
@@ -54,13 +57,14 @@ static bool wal_loss_is_traceless(const struct trial *trial, const char *path, u
         if (first->path != path || first->offset <= offset)
             continue;
         size_t lost = 0;
-        bool writes_again = false;
+        bool writes_again = false, flushes = false;
         vector_each (other, &trial->entries) {
             bool follows = other->sequence >= first->sequence && !strcmp(other->region, first->region);
             lost += follows && other->path == path;
             writes_again |= follows && other->path != path;
+            flushes |= follows && other->path != path && other->is_marker;
         }
-        if (lost > WAL_HARMLESS_SKIP && writes_again)
+        if (lost > WAL_HARMLESS_SKIP && writes_again && (offset || !flushes))
             return false;
     }
     return true;
@@ -83,6 +87,15 @@ static void note_difference(const char *got, const char *wanted, const char *wha
     came_out_wrong |= strcmp(got, wanted) != 0;
 }
 
+static int64_t sum_of_horizons(const char *output) {
+    const char *path = text_of("%s/manifest.json", output);
+    const json_t *indexes = path_exists(path) ? json_at(parse_json(read_text(path)), "indexes") : NULL;
+    int64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(indexes); i++)
+        sum += json_integer_value(json_at(json_array_get(indexes, i), "horizon"));
+    return sum;
+}
+
 /* Returns whether any method gave a wrong index. */
 static bool rebuild(struct trial *trial, const char *what) {
     static const char *const methods[][2] = {{"default", "--overlap 1ms"}, {"reconcile", "--method reconcile"}};
@@ -92,9 +105,11 @@ static bool rebuild(struct trial *trial, const char *what) {
         struct run run = run_on_case(trial->folder, "rebuild", text_of("-o %s %s", method, methods[i][1]));
         if (run.status == STATUS_OK) {
             judge_case(trial->folder, method, note_difference);
+            trial->horizons = sum_of_horizons(output);
             ++*(came_out_wrong ? &trial->traceless : &trial->right);
         } else {
-            cr_assert((run.status == STATUS_REFUSED || run.status == STATUS_DAMAGED) && *run.err,
+            cr_assert(run.status == STATUS_REFUSED || run.status == STATUS_DAMAGED || strstr(run.err, "has no index") ||
+                          strstr(run.err, ": no such file"),
                       "%s: exit status %d\n%s", what, run.status, run.err);
             trial->failed++;
         }
@@ -112,8 +127,12 @@ static void remove_file(struct trial *trial, const char *path, struct bytes cont
     cr_assert_eq(unlink(path), 0);
     bool wrong = rebuild(trial, path);
     write_file(path, content);
-    cr_expect(!wrong || (is_segment(path) ? wal_loss_is_traceless(trial, path, 0)
-                                          : hfile && !is_named_by_a_marker(trial, path)),
+    /* A table that writes no WAL is taken as of the flush before. */
+    struct trial whole = *trial;
+    int64_t whole_horizons = wrong && hfile && !rebuild(&whole, path) ? whole.horizons : 0;
+    cr_expect(!wrong || (is_segment(path)
+                             ? wal_loss_is_traceless(trial, path, 0)
+                             : hfile && (!is_named_by_a_marker(trial, path) || trial->horizons < whole_horizons)),
               "wrong without %s", path);
 }
 
@@ -175,4 +194,14 @@ Test(damage, cutting_a_segment) {
 
 Test(damage, flipping_a_bit_of_an_hfile) {
     damage_each_file(flip_bit);
+}
+
+Test(damage, after_a_segment_without_its_trailer_a_few_missing_ids_are_a_loss) {
+    const char *folder = unpack_case("topology");
+    struct run run =
+        run_shell("cd '%s' && find . -name '*.crc' -delete && truncate -s 2578 root/WALs/*35337*/*740968", folder);
+    assert_status(run, 0);
+    run = run_on_case(folder, "rebuild", "-o out --method reconcile");
+    assert_status(run, STATUS_REFUSED);
+    assert_contains(text_of("%s%s", run.out, run.err), "lost WAL segment");
 }

@@ -2,7 +2,7 @@
 
 #include "rebuild/table/stores.h"
 
-enum { HOUR_MS = 60 * 60 * 1000, IDS_PER_IDLE_HOUR = 3, WITNESSES_PER_CHAIN = 8 };
+enum { HOUR_MS = 60 * 60 * 1000, IDS_PER_IDLE_HOUR = 3, WITNESSES_PER_CHAIN = 8, FLUSH_IDS = 3 };
 
 uint64_t harmless_skip(int64_t from_time, int64_t to_time) {
     uint64_t idle = to_time > from_time ? (uint64_t)to_time - (uint64_t)from_time : 0;
@@ -13,7 +13,7 @@ uint64_t harmless_skip(int64_t from_time, int64_t to_time) {
 struct witness_files {
     bool known;
     uint64_t flushed;
-    int64_t time;
+    int64_t time, created;
 };
 
 static bool read_witness(struct cluster *cluster, const struct wal_region *witness, struct witness_files *files,
@@ -27,7 +27,7 @@ static bool read_witness(struct cluster *cluster, const struct wal_region *witne
             continue;
         ok = stores_open_region(table->descriptor, &region, error);
         uint64_t flushed = MAX(region_flushed(&region), region.stored->recorded_sequence);
-        *files = (struct witness_files){ok, flushed, region_time_after(&region, flushed)};
+        *files = (struct witness_files){ok, flushed, region_time_after(&region, flushed), region.info.id};
         stores_close(&region);
     }
     /* Another table's damage is no reason to stop. */
@@ -48,9 +48,30 @@ static bool flushes_later(const struct wal_region *region, uint64_t sequence) {
            has_marker(region, MARKER_OPEN, sequence, UINT64_MAX);
 }
 
+/* A server that went on to another segment gave this one a trailer, unless writing to it had failed. */
+static bool spans_cut_segment(const struct wal_survey *survey, const struct wal_gap *gap) {
+    const struct wal_segment *segments = survey->chains.items[gap->after->chain].segments.items;
+    for (size_t i = gap->before->segment; gap->before->chain == gap->after->chain && i < gap->after->segment; i++) {
+        if (!segments[i].closed)
+            return true;
+    }
+    return false;
+}
+
+/* A flush and a bulk load each take an id before their marker's. */
+static uint64_t ids_of_next_marker(const struct wal_gap *gap) {
+    vector_each (marker, &gap->region->markers) {
+        if (marker->sequence == gap->next_seen)
+            return marker->named_sequence == gap->next_seen - 1;
+    }
+    return 0;
+}
+
 /* On the later server, unless the region opens there: the ids may then be those of a third one. */
-static bool betrays_loss(const struct wal_gap *gap) {
-    return gap->next_seen - gap->last_seen - 1 > harmless_skip(gap->before->last_time, gap->after->first_time) &&
+static bool betrays_loss(const struct wal_survey *survey, const struct wal_gap *gap) {
+    uint64_t harmless = spans_cut_segment(survey, gap) ? ids_of_next_marker(gap)
+                                                       : harmless_skip(gap->before->last_time, gap->after->first_time);
+    return gap->next_seen - gap->last_seen - 1 > harmless &&
            !has_marker(gap->region, MARKER_OPEN, gap->next_seen, gap->next_seen);
 }
 
@@ -60,9 +81,36 @@ static bool add_loss(struct cluster *cluster, const struct wal_gap *gap, loss_li
         return false;
     bool flushed = files.known ? gap->next_seen <= files.flushed + 1 + harmless_skip(files.time, gap->after->first_time)
                                : flushes_later(gap->region, gap->next_seen);
+    flushed = flushed && !spans_cut_segment(cluster->survey, gap);
     *vector_add(losses) =
         (struct loss){gap->after->chain,  gap->before->last_time, gap->after->first_time, gap->region->name,
                       gap->region->table, gap->last_seen,         gap->next_seen,         flushed};
+    return true;
+}
+
+/* A cut may take all of a region's earlier entries, and so leave no gap. It shows if those must have included the
+ * region's opening, or edits that are not flushed. */
+static bool add_cut_start(struct cluster *cluster, const struct wal_region *region, loss_list *losses,
+                          struct error *error) {
+    const struct wal_span *first = region->spans.items;
+    const struct wal_chain *chain = &cluster->survey->chains.items[first->chain];
+    const struct wal_segment *cut = NULL;
+    for (size_t i = 0; !first->opens && i < first->segment; i++) {
+        const struct wal_segment *segment = &chain->segments.items[i];
+        cut = !segment->closed && (segment->entries || chain->exhausted) ? segment : cut;
+    }
+    struct witness_files files = {0};
+    if (cut && !read_witness(cluster, region, &files, error))
+        return false;
+    if (!cut || !files.known)
+        return true;
+    int64_t from_time = cut->entries ? cut->last_time : cut->create_time;
+    bool lacks_opening = files.created >= MAX(cut->create_time, chain->exhausted ? 0 : chain->surveyed_from);
+    bool lacks_edits = chain->exhausted && first->edits && first->first_sequence > files.flushed + 1 + FLUSH_IDS;
+    if (lacks_opening || lacks_edits)
+        *vector_add(losses) = (struct loss){first->chain,          from_time,     cut[1].create_time,
+                                            region->name,          region->table, lacks_opening ? 0 : files.flushed,
+                                            first->first_sequence, false};
     return true;
 }
 
@@ -72,8 +120,10 @@ bool losses_between_segments(struct cluster *cluster, loss_list *losses, struct 
         wal_region_gaps(*region, &gaps);
     bool ok = true;
     for (size_t i = 0; ok && i < gaps.count; i++)
-        ok = !betrays_loss(&gaps.items[i]) || add_loss(cluster, &gaps.items[i], losses, error);
+        ok = !betrays_loss(cluster->survey, &gaps.items[i]) || add_loss(cluster, &gaps.items[i], losses, error);
     vector_free(&gaps);
+    vector_each (region, &cluster->survey->regions)
+        ok = ok && add_cut_start(cluster, *region, losses, error);
     return ok;
 }
 
