@@ -119,8 +119,7 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
     replayer->work_left -= cells->cells.count;
     vector_each (notes, &replayer->notes)
         notes->left = true;
-    row_copy(&replayer->past_state, cells);
-    row_keep_current(&replayer->past_state, &replayer->sink.pass->expiry, began);
+    row_copy_state(&replayer->past_state, cells, &replayer->sink.pass->expiry, began);
     if (replayer->past_state.cells.count) {
         const struct index_rows *past = maintainer_apply(replayer->for_past, &replayer->past_state, replayer->region);
         for (size_t i = 0; i < past->rows.count; i++) {
@@ -204,6 +203,7 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
         uneven |= (cell->origin & ORIGIN_SUPERSEDED) || cell->tags.size;
     }
     pass->workers[replayer->sink.worker].data_rows++;
+    sorter_share(pass->wanted, replayer->sink.worker, row_memory(row));
     replayer->work_left = WORK_PER_ROW + WORK_PER_CELL * row->cells.count;
     find_present_rows(replayer, row);
 

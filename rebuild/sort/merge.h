@@ -36,3 +36,9 @@ bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *erro
 static inline const struct bytes *merge_peek(const struct merge *merge) {
     return merge->ended ? NULL : &merge->next_key;
 }
+
+/* Gives back the room of a huge group. Its records' bytes stay valid. */
+static inline void merge_drop_group(struct merge *merge) {
+    if (merge->group.count > 1 << 16)
+        vector_free(&merge->group);
+}

@@ -30,6 +30,7 @@ struct worker_lane {
 struct worker {
     struct worker_lane *lanes, *current;
     size_t staging; /* the capacity of its lanes' buffers */
+    size_t elsewhere;
     struct radix radix;
     struct run_memory memory;
     struct spill_file file;
@@ -158,8 +159,13 @@ static bool spill(struct sorter *sorter, struct worker *worker, struct error *er
 
 /* Staged records will be copied, so they count twice. */
 static size_t memory_in_use(const struct worker *worker) {
-    return worker->memory.held + worker->memory.largest_slab + 2 * worker->staging +
+    return worker->elsewhere + worker->memory.held + worker->memory.largest_slab + 2 * worker->staging +
            (worker->radix.entries.capacity + worker->radix.spare.capacity) * sizeof(struct sort_entry);
+}
+
+void sorter_share(struct sorter *sorter, unsigned worker, size_t size) {
+    /* With less than half, staging alone could spend the rest, and every record would spill. */
+    sorter->workers[worker].elsewhere = MIN(size, sorter->worker_budget / 2);
 }
 
 static bool make_room(struct sorter *sorter, struct worker *worker, struct worker_lane *lane, size_t needed,

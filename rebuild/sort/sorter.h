@@ -22,6 +22,9 @@ uint8_t *sorter_begin(struct sorter *sorter, unsigned worker, size_t lane, struc
 /* Ends it, where the payload does. */
 void sorter_end(struct sorter *sorter, unsigned worker, const uint8_t *end);
 
+/* Counts memory that the worker holds elsewhere against its budget, until the next call. */
+void sorter_share(struct sorter *sorter, unsigned worker, size_t size);
+
 bool sorter_finish(struct sorter *sorter, struct error *error);
 /* The bytes of a lane's records. */
 uint64_t sorter_size(const struct sorter *sorter, size_t lane);

@@ -171,6 +171,7 @@ static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct er
         if (row_memory(row) > ROW_MAX_SIZE)
             return refuse_large_row(cursor, error);
     }
+    merge_drop_group(cursor->edits);
     return true;
 }
 

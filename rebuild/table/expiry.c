@@ -71,11 +71,15 @@ static void expire_whole_row(struct row *row, const struct cell *renewal, int64_
     vector_free(&writes);
 }
 
-void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
+static bool may_expire(const struct row *row, const struct expiry *expiry) {
     size_t tagged = 0;
     vector_each (cell, &row->cells)
         tagged |= cell->tags.size;
-    if (tagged || expiry->families.count) {
+    return tagged || expiry->families.count;
+}
+
+void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
+    if (may_expire(row, expiry)) {
         row_keep_unhidden(row);
         const struct family_life *whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : NULL;
         const struct cell *renewal = whole ? row_find(row, expiry->row_family, expiry->row_qualifier) : NULL;
@@ -86,13 +90,18 @@ void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now)
     row_keep_newest(row);
 }
 
+static void copy_current(struct row *to, const struct row *from, uint32_t ignored_origins, const struct expiry *expiry,
+                         int64_t now) {
+    bool expires = may_expire(from, expiry);
+    row_copy_visible(to, from, expires, ignored_origins);
+    if (expires)
+        row_keep_current(to, expiry, now);
+}
+
 void row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now) {
-    to->key = history->key;
-    to->cells.count = 0;
-    vector_reserve(&to->cells, history->cells.count);
-    vector_each (cell, &history->cells) {
-        if (!(cell->origin & ORIGIN_SUPERSEDED))
-            to->cells.items[to->cells.count++] = *cell;
-    }
-    row_keep_current(to, expiry, now);
+    copy_current(to, history, ORIGIN_SUPERSEDED, expiry, now);
+}
+
+void row_copy_state(struct row *to, const struct row *cells, const struct expiry *expiry, int64_t now) {
+    copy_current(to, cells, 0, expiry, now);
 }

@@ -44,3 +44,5 @@ static inline bool row_is_touched(const struct row *row) {
 
 /* Copies what a reader sees of a row from such a cursor. */
 void row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now);
+/* The same, with superseded cells counting too. */
+void row_copy_state(struct row *to, const struct row *cells, const struct expiry *expiry, int64_t now);

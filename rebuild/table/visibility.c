@@ -39,12 +39,13 @@ static bool is_hidden(const struct markers *markers, int64_t timestamp) {
                     compare_newest_first));
 }
 
-static inline void keep_visible(struct row *row, bool every_version) {
+/* `to` may be `from`, and otherwise has room for its cells. */
+static inline void keep_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
     struct markers markers = {0};
-    struct cell *cells = row->cells.items;
+    struct cell *cells = to->cells.items;
     size_t kept = 0;
-    for (size_t i = 0; i < row->cells.count; i++) {
-        const struct cell *cell = &cells[i];
+    for (size_t i = 0; i < from->cells.count; i++) {
+        const struct cell *cell = &from->cells.items[i];
         /* Cells only move to lower places, so the one before is still there. */
         if (i && !bytes_equal(cell->family, cell[-1].family)) {
             markers.family_deleted = markers.column_deleted = markers.version_deleted = false;
@@ -52,6 +53,8 @@ static inline void keep_visible(struct row *row, bool every_version) {
         } else if (i && !bytes_equal(cell->qualifier, cell[-1].qualifier)) {
             markers.column_deleted = markers.version_deleted = false;
         }
+        if (cell->origin & ignored_origins)
+            continue;
         if (cell->type != CELL_PUT) {
             note_marker(&markers, cell);
         } else if (!is_hidden(&markers, cell->timestamp)) {
@@ -59,22 +62,29 @@ static inline void keep_visible(struct row *row, bool every_version) {
             markers.version_deleted = true;
             markers.version = cell->timestamp;
             markers.column_deleted = !every_version;
-            if (kept != i)
+            if (&cells[kept] != cell)
                 cells[kept] = *cell;
             kept++;
         }
     }
-    row->cells.count = kept;
+    to->cells.count = kept;
     if (markers.family_versions.items)
         vector_free(&markers.family_versions);
 }
 
 void row_keep_unhidden(struct row *row) {
-    keep_visible(row, true);
+    keep_visible(row, row, true, 0);
 }
 
 void row_keep_newest(struct row *row) {
-    keep_visible(row, false);
+    keep_visible(row, row, false, 0);
+}
+
+void row_copy_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
+    to->key = from->key;
+    to->cells.count = 0;
+    vector_reserve(&to->cells, from->cells.count);
+    keep_visible(to, from, every_version, ignored_origins);
 }
 
 const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier) {

@@ -72,3 +72,21 @@ Test(timeline, a_wide_row_yields_the_first_cell_of_any_column) {
                      column % 2 ? NULL : &row.cells.items[column / 2 * 3]);
     vector_free(&row.cells);
 }
+
+Test(timeline, a_huge_row_is_sorted_stably_in_little_room) {
+    struct random random = {1};
+    struct row_sorter sorter = {0};
+    struct row row = {0};
+    for (size_t i = 0; i < 150000; i++)
+        row_sorter_add(&sorter, &row,
+                       &(struct cell){.timestamp = (int64_t)random_below(&random, 999), .value.size = i});
+    row_sort(&sorter, &row);
+    size_t misplaced = 0;
+    for (const struct cell *cell = row.cells.items; cell < vector_last(&row.cells); cell++)
+        misplaced += cell->timestamp == cell[1].timestamp ? cell->value.size >= cell[1].value.size
+                                                          : cell->timestamp < cell[1].timestamp;
+    cr_assert_eq(misplaced, 0);
+    cr_assert_lt(sorter.spare.capacity, row.cells.count / 2);
+    row_sorter_free(&sorter);
+    vector_free(&row.cells);
+}
