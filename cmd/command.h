@@ -17,7 +17,8 @@ struct invocation {
     const char *metrics_path;
     struct resources resources;
     struct source_options source_options;
-    name_list replicas; /* of the first source */
+    const char *token_path; /* where the token was read, or NULL */
+    name_list replicas;     /* of the first source */
     struct cluster_options cluster_options;
 
     source_list sources;     /* set by open_sources */
@@ -63,12 +64,15 @@ struct command {
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-extern const struct option_group general_options;  /* --json, --quiet, --verbose, --metrics, --help */
-extern const struct option_group resource_options; /* --threads, --memory, --temp-dir */
-extern const struct option_group source_options;   /* how sources are reached */
-extern const struct option_group cluster_options;  /* --snapshot, --until */
+extern const struct option_group general_options;    /* --json, --quiet, --verbose, --metrics, --help */
+extern const struct option_group resource_options;   /* --threads, --memory, --temp-dir */
+extern const struct option_group source_options;     /* how sources are reached */
+extern const struct option_group cluster_options;    /* --snapshot, --until */
+extern const struct option_group scheduling_options; /* --scheduler, --work */
 
 /* Opens each operand as a source. What these two open lasts until the process ends. */
 bool open_sources(struct invocation *invocation, struct error *error);
+/* Sets the cluster's delegate if --scheduler was given. */
+bool arrange_scheduling(struct invocation *invocation, struct error *error);
 /* Opens the sources if need be, and the cluster over them. */
 bool open_cluster(struct invocation *invocation, struct error *error);

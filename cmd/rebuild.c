@@ -112,6 +112,7 @@ const struct command rebuild_command = {
             {"Mend an index that is active but wrong",
              "rekindle rebuild /mnt/hbase --index SHOP.BY_CUSTOMER --method reconcile -o repair"},
         },
-    .groups = {&index_options, &repair_options, &cluster_options, &source_options, &resource_options},
+    .groups = {&index_options, &repair_options, &cluster_options, &source_options, &resource_options,
+               &scheduling_options},
     .run = rebuild,
 };

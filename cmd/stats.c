@@ -152,6 +152,6 @@ const struct command stats_command = {
             {"Finer posts, for more parallel scans",
              "rekindle stats /mnt/hbase --table SHOP.ORDERS --width 20M -o stats"},
         },
-    .groups = {&counting_options, &cluster_options, &source_options, &resource_options},
+    .groups = {&counting_options, &cluster_options, &source_options, &resource_options, &scheduling_options},
     .run = stats,
 };

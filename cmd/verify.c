@@ -123,6 +123,7 @@ const struct command verify_command = {
             {"Check a repair before loading it", "rekindle verify /mnt/hbase --index SHOP.BY_CUSTOMER --with repair"},
             {"From cron: silent unless something is wrong", "rekindle verify /mnt/hbase --quiet --metrics verify.prom"},
         },
-    .groups = {&index_options, &verify_options, &cluster_options, &source_options, &resource_options},
+    .groups = {&index_options, &verify_options, &cluster_options, &source_options, &resource_options,
+               &scheduling_options},
     .run = verify,
 };

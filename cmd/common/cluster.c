@@ -29,7 +29,7 @@ const struct option_group cluster_options = {
 
 bool open_cluster(struct invocation *invocation, struct error *error) {
     struct cluster *cluster;
-    if (!open_sources(invocation, error) ||
+    if (!arrange_scheduling(invocation, error) || !open_sources(invocation, error) ||
         !cluster_open(&invocation->sources, &invocation->cluster_options, &invocation->resources, &cluster, error))
         return false;
     invocation->cluster = cluster;

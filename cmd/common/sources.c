@@ -83,6 +83,7 @@ static bool take_source_option(struct invocation *invocation, int key, const cha
         options->user = value;
         return true;
     case OPTION_TOKEN_FILE:
+        invocation->token_path = value;
         return read_token_file(value, invocation, error);
     default:
         options->ca_file = value;

@@ -2,6 +2,7 @@
  * that has everything never refuses. SEEDS=N runs more of them, FIRST_SEED=N others, and KEEP_IN=DIR
  * keeps the files of one that fails. */
 #include "tests/unit/promise/shop.h"
+#include "tests/unit/tasks/scheduler.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -99,10 +100,24 @@ struct repair {
     int64_t horizon;
 };
 
+static bool also_by_tasks;
+
+static void compare_with_tasks(const struct trial *trial, const char *options, struct run alone, const char *output) {
+    struct run spread = run_scheduled(
+        &(struct scheduler){0}, "/",
+        text_of("rebuild %s -o %s.spread --no-stats --index %s %s", trial->copy, output, INDEX_TABLE, options));
+    if (spread.status == alone.status && !alone.status)
+        spread = run_shell("diff -r -I '\"created\"' -x load.sh %s %s.spread", output, output);
+    cr_assert_eq(spread.status, alone.status, "seed %" PRIu64 ", %s:\n%s%s", trial->seed, options, spread.out,
+                 spread.err);
+}
+
 static struct repair repair(const struct trial *trial, enum method method, const char *option, cell_list *loaded) {
     const char *output = text_of("%s.out%d", trial->copy, method);
     struct run run = run_rekindle("rebuild", trial->copy, "-o", output, "--no-stats", "--index", INDEX_TABLE,
                                   method_options[method], option);
+    if (also_by_tasks)
+        compare_with_tasks(trial, text_of("%s %s", method_options[method], option), run, output);
     if (run.status == STATUS_REFUSED) {
         cr_assert(!path_exists(output), "seed %" PRIu64 ": refused, yet wrote %s", trial->seed, output);
         return (struct repair){true, run.err, 0};
@@ -289,6 +304,12 @@ static size_t resumed_during_the_copy(struct trial *trial) {
 
 Test(promise, a_follow_up_run_closes_the_gap_of_an_early_copy) {
     try_seeds(resumed_during_the_copy, 2 * (uint64_t)USUAL_SEEDS);
+}
+
+Test(promise, tasks_give_the_same_verdicts_and_files) {
+    also_by_tasks = true;
+    try_seeds(everything_present, 2);
+    try_seeds(copied_while_running, 4);
 }
 
 Test(promise_faults, a_hole_in_one_parents_ids_says_nothing_of_the_others) {

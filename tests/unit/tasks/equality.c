@@ -1,0 +1,82 @@
+/* Tasks must give what one machine gives, over every captured case. */
+#include "tests/unit/tasks/scheduler.h"
+
+#include <criterion/parameterized.h>
+
+struct captured {
+    char name[32];
+};
+
+/* Tasks name a file by its absolute path. */
+static const char *without(const char *text, const char *part) {
+    for (const char *at; (at = strstr(text, part));)
+        text = text_of("%.*s%s", (int)(at - text), text, at + strlen(part));
+    return text;
+}
+
+/* Leaves the output, if there is one, in `out`. */
+static void compare_runs(const char *folder, const char *command, unsigned repeats) {
+    const char *words = text_of("%s root --json $(cat args 2>/dev/null)", command);
+    bool writes = strstr(command, "-o out");
+    if (!strncmp(command, "stats", strlen("stats")))
+        words = text_of("%s root --json", command);
+    if (writes)
+        assert_status(run_shell("cd '%s' && rm -rf out alone", folder), 0);
+    struct run alone = run_shell("cd '%s' && \"$REKINDLE\" %s", folder, words);
+    bool written = writes && path_exists(text_of("%s/out", folder));
+    if (written)
+        assert_status(run_shell("cd '%s' && mv out alone", folder), 0);
+
+    struct scheduler scheduler = {.repeats = repeats};
+    struct run spread = run_scheduled(&scheduler, folder, words);
+    assert_status(spread, alone.status);
+    cr_assert_str_eq(without(spread.out, text_of("%s/", folder)), alone.out, "%s:\n%s\nnot\n%s", command, spread.out,
+                     alone.out);
+    cr_assert(scheduler.tasks || alone.status >= STATUS_REFUSED || strstr(alone.out, "\"tables\": []"),
+              "%s ran no task", command);
+    cr_assert(!writes || path_exists(text_of("%s/out", folder)) == written);
+    /* The manifest has every file's checksum. */
+    if (written) {
+        struct run difference = run_shell("cd '%s' && diff -r -I '\"created\"' -x load.sh alone out", folder);
+        cr_assert_eq(difference.status, 0, "%s:\n%s%s", command, difference.out, difference.err);
+        cr_assert(path_exists(text_of("%s/out/load.sh", folder)));
+    }
+}
+
+ParameterizedTestParameters(tasks, give_what_one_machine_gives) {
+    static struct captured cases[64];
+    size_t count = 0;
+    for (const char *const *path = matching_paths("tests/fixtures/cases/*.tar.zst"); *path && count < COUNT_OF(cases);
+         path++) {
+        const char *name = strrchr(*path, '/') + 1;
+        (void)snprintf(cases[count++].name, sizeof cases[0].name, "%.*s", (int)strcspn(name, "."), name);
+    }
+    return cr_make_param_array(struct captured, cases, count);
+}
+
+ParameterizedTest(struct captured *captured, tasks, give_what_one_machine_gives) {
+    const char *folder = unpack_case(captured->name);
+    compare_runs(folder, "stats -o out --width 300", 0);
+    if (!strcmp(captured->name, "stats"))
+        return;
+    compare_runs(folder, "rebuild -o out --method replay --overlap 1ms", 0);
+    compare_runs(folder, "rebuild -o out --method full", 0);
+    compare_runs(folder, "rebuild -o out --method reconcile", 0);
+}
+
+Test(tasks, may_run_twice) {
+    const char *folder = unpack_case("topology");
+    compare_runs(folder, "stats -o out --width 300", 1);
+    compare_runs(folder, "rebuild -o out --method replay --overlap 1ms", 1);
+    compare_runs(folder, "rebuild -o out --method full", 1);
+    compare_runs(folder, "rebuild -o out --no-stats", 1);
+}
+
+Test(tasks, verify_an_output_before_it_is_loaded) {
+    const char *folder = unpack_case("local");
+    compare_runs(folder, "verify", 0);
+    compare_runs(folder, "rebuild -o out", 0);
+    compare_runs(folder, "verify --with out", 0);
+    compare_runs(folder, "rebuild -o out --method full", 0);
+    compare_runs(folder, "verify --with out", 0);
+}
