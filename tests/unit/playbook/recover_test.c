@@ -146,7 +146,7 @@ Test(recover, hostile_names_stay_text) {
 }
 
 Test(recover, an_unreadable_catalog_is_never_taken_for_health) {
-    fake_file("plan", "{\"error\": {\"message\": \"no catalog\"}}");
+    fake_file("plan", "{\"error\": \"no catalog\"}");
     struct run run = recover(NULL, 74);
     assert_contains(run.err, "no catalog");
 }
