@@ -199,10 +199,27 @@ static bool fail_by_status(struct journey *journey, struct error *error) {
     return false;
 }
 
+/* Hadoop 2.7's data nodes decode a path once too often, and so miss every WAL, whose name holds "%2C". Returns false if
+ * the path has no percent sign to protect. */
+static bool escape_path_again(struct journey *journey) {
+    const char *next = buffer_text(&journey->url);
+    const char *query = next + strcspn(next, "?");
+    struct buffer url = {0};
+    for (const char *sign; (sign = strstr(next, "%25")) && sign < query; next = sign + strlen("%25"))
+        buffer_printf(&url, "%.*s%%2525", (int)(sign - next), next);
+    if (!url.size)
+        return false;
+    buffer_add(&url, bytes_of(next));
+    buffer_free(&journey->url);
+    journey->url = url;
+    return true;
+}
+
 static bool travel(struct journey *journey, struct error *error) {
     struct namenode *namenode = journey->namenode;
     struct http_exchange *exchange = &journey->call->exchange;
     start_url(journey);
+    bool escaped_again = false;
     for (unsigned redirects = 0;;) {
         bool is_home = is_at_namenode(journey);
         exchange->negotiate = is_home && namenode->negotiate;
@@ -215,6 +232,8 @@ static bool travel(struct journey *journey, struct error *error) {
             return true;
         if (exchange->status == 401 && is_home && !exchange->negotiate && !namenode->options->token)
             namenode->negotiate = true;
+        else if (exchange->status == 404 && redirects && !escaped_again && escape_path_again(journey))
+            escaped_again = true;
         else if (!exchange->redirect.size)
             return fail_by_status(journey, error);
         else if (!follow(journey, redirects++, error))

@@ -18,7 +18,8 @@ static const char *make_root(void) {
 }
 
 Test(webhdfs, gives_what_the_folder_holds) {
-    static const char *const servers[] = {"", "--page 2", "--page 0", "--lag 0", "--lag 1000", "--lag 1000 --gateway"};
+    static const char *const servers[] = {
+        "", "--page 2", "--page 0", "--lag 0", "--lag 1000", "--lag 1000 --gateway", "--decode-twice"};
     make_root();
     for (size_t i = 0; i < COUNT_OF(servers); i++) {
         struct source *source = open_tree(start_server(root, servers[i]).address);

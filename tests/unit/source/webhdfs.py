@@ -25,6 +25,7 @@ parser.add_argument("--latency", type=float, default=0, help="seconds before eac
 parser.add_argument("--page", type=int, default=1000, help="entries in a page; 0 for a server that cannot page")
 parser.add_argument("--lag", type=int, help="list files in WALs/ as at most this long")
 parser.add_argument("--gateway", action="store_true", help="serve content without a redirect or a stated length")
+parser.add_argument("--decode-twice", action="store_true", help="the data node misreads paths, as in Hadoop 2.7")
 parser.add_argument("--require", help="NAME=VALUE that a request must hold, or 'negotiate'")
 parser.add_argument("--certificate", help="a PEM file with a key, for TLS")
 parser.add_argument("--plain-data", action="store_true", help="the data node has no TLS")
@@ -71,7 +72,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.query = dict(parse_qsl(url.query))
-        self.file = options.root / unquote(url.path).partition("/webhdfs/v1")[2].lstrip("/")
+        path = unquote(url.path) if options.decode_twice and self.server is data_node else url.path
+        self.file = options.root / unquote(path).partition("/webhdfs/v1")[2].lstrip("/")
         operation = self.query["op"]
         is_data = operation == "OPEN" and (self.server is data_node or options.gateway)
         say(f"{'data' if is_data else 'name'} {self.path} {self.headers.get('Authorization', '')[:9]}")
