@@ -95,6 +95,7 @@ static bool fill_folder(const struct stats_run *run, const char *folder, struct 
     bool ok = true;
     for (size_t i = 0; ok && i < run->tables.count; i++)
         ok = count_table(run, run->tables.items[i], folder, manifest, error);
+    manifest_add_traffic(manifest, run->cluster);
     ok = ok && manifest_write(manifest, folder, error);
     json_decref(manifest);
     return ok;

@@ -3,6 +3,9 @@
 !set phoenix.index.region.observer.enabled false
 !set local.index.automatic.repair false
 !set phoenix.stats.updateFrequency 1
+-- A compaction after a load would collect posts of its own.
+!set hbase.hstore.compaction.min 20
+!set hbase.hstore.compaction.max 20
 CREATE TABLE G.ORDERS (K VARCHAR NOT NULL, N INTEGER NOT NULL, X INTEGER, Y VARCHAR CONSTRAINT PK PRIMARY KEY (K, N))
   GUIDE_POSTS_WIDTH=500 SPLIT ON ('a', 'n');
 CREATE INDEX BY_Y ON G.ORDERS (Y DESC) INCLUDE (X);
