@@ -191,6 +191,8 @@ class Table:
         terms = self.indexed_terms(target, Grammar(random, usable, TAME, MAINTAINED if scenario.modern else {}))
         if target.name != self.name and any(repeats_a_column(term) for term in terms):
             raise Impossible  # Phoenix throws while building it
+        if target.name != self.name and not any(re.search(r"\b[CV]\d", term) for term in terms):
+            raise Impossible  # on key columns alone, its rebuild misses a row that was deleted and written again
         consistent = scenario.modern and self.shape != "local"
         if consistent and not self.immutable and self.chance(0.08):
             terms.insert(0, "PHOENIX_ROW_TIMESTAMP()")
@@ -204,7 +206,7 @@ class Table:
             statement += f" WHERE {self.condition(target)}"
         if target.name == self.name and self.shape != "local":
             packed = "SINGLE" in str(self.options.get("IMMUTABLE_STORAGE_SCHEME"))
-            if consistent and not packed and self.shape != "tenants" and self.chance(0.15):
+            if consistent and not packed and self.shape not in ("tenants", "row_timestamp") and self.chance(0.15):
                 statement += " IMMUTABLE_STORAGE_SCHEME=SINGLE_CELL_ARRAY_WITH_OFFSETS, COLUMN_ENCODED_BYTES=2"
             elif self.shape not in ("views", "tenants") and self.chance(0.15):
                 statement += f" SALT_BUCKETS={random.randint(0, 3)}"
