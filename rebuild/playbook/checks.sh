@@ -88,7 +88,7 @@ check_compactions() {
   fi
   ((live_compacted <= limit)) ||
     stop "$REFUSED" "the output is stale: $name had a major compaction at $(shown_time "$live_compacted")." \
-      "Run rekindle rebuild --method reconcile on a fresh copy."
+      "Run rekindle-recover --method reconcile, or pause its compactions and reconcile from a fresh copy."
 }
 
 # Adds the table to to_empty if it needs emptying and that is allowed.
