@@ -3,7 +3,7 @@
 -- stacks: 5.2 4.14
 -- core: 4.14
 !set phoenix.index.region.observer.enabled ${CONSISTENT}
--- Stands for pausing compactions, as the playbook asks: the loader's own flush can set off a major one.
+-- Stands for pausing compactions, as the playbook asks: a bulk load can set off a major one.
 !set hbase.hstore.compaction.min 100
 !set hbase.hstore.compactionThreshold 100
 CREATE TABLE SHOP.ORDERS (ID BIGINT NOT NULL PRIMARY KEY, CUSTOMER VARCHAR, TOTAL DECIMAL(10,2), PLACED DATE, NOTE VARCHAR) SALT_BUCKETS=2;
