@@ -2,6 +2,7 @@
 # Random schemas, indexes and writes on real Phoenix. Every method's output must give the index that Phoenix builds
 # from scratch. SEEDS picks other seeds; a case that fails stays in its folder.
 # stacks: 5.2 4.14
+# core: 5.2
 set -euo pipefail
 seeds=${SEEDS:-2 3 5} tables=8 indexes=5
 [[ ! $CORE ]] || seeds=${SEEDS:-1} tables=2 indexes=2
