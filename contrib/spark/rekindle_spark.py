@@ -11,6 +11,7 @@ import argparse
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -172,7 +173,8 @@ def main() -> int:
     settings = SparkConf().setAppName(f"rekindle {options.command}").set("spark.shuffle.compress", "false")
     with contextlib.ExitStack() as stack:
         # Spark stops before the folder goes, so that no task writes there afterwards.
-        work = stack.enter_context(tempfile.TemporaryDirectory(prefix="rekindle-work-", dir=options.work))
+        work = tempfile.mkdtemp(prefix="rekindle-work-", dir=options.work)
+        stack.callback(shutil.rmtree, work, ignore_errors=True)
         os.chmod(work, os.stat(options.work).st_mode & 0o2770)  # tasks may run as another user of the group
         spark = stack.enter_context(SparkContext(conf=settings))
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -16,10 +16,12 @@ fi
 SPARK_HOME=$(echo "$environment"/lib/python*/site-packages/pyspark)
 export SPARK_HOME SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.12 PYSPARK_PYTHON=$environment/bin/python
 export SPARK_LOCAL_DIRS=$PWD/spark
+trap 'rm -rf "$SPARK_HOME/work"' EXIT # the executors' copies of the package
 
 # The package's launcher logs every attempt, and misbehaves when a file asks it to.
 mkdir work spark package
-tar -xzf "$("$top/contrib/packaging/tarball" "$REKINDLE" package)" -C package
+tarball=$(env -C "$top" contrib/packaging/tarball "$REKINDLE" "$PWD/package")
+tar -xzf "$tarball" -C package
 launcher=$(echo package/*/bin/rekindle)
 mv "$launcher" "$launcher-itself"
 sed "s|@FOLDER@|$PWD|" "$INTEROP/spark/launcher" >"$launcher"
@@ -30,7 +32,8 @@ chmod +x "$launcher"
 on_spark() {
   : >attempts
   PYSPARK_SUBMIT_ARGS="--master local-cluster[2,1,1024] --conf spark.ui.enabled=false --conf spark.driver.host=127.0.0.1
-    --conf spark.driver.bindAddress=127.0.0.1 ${SETTINGS:-} pyspark-shell" \
+    --conf spark.driver.bindAddress=127.0.0.1 --conf spark.ui.showConsoleProgress=false
+    ${SETTINGS:-} pyspark-shell" \
     "$PYSPARK_PYTHON" "$top/contrib/spark/rekindle_spark.py" --package package.tar.gz --work work --task-memory 64M "$@"
 }
 
@@ -70,7 +73,7 @@ root=$(find case -maxdepth 2 -name root)
 compare 1 verify "$root"
 compare 0 stats "$root" --width 300 -o out
 
-# Each dies in the middle of a task. The second also takes finished map output with it.
+# One executor dies in the middle of a parcel. Another dies once a task has written HFiles, and takes map output with it.
 touch kill-map kill-reduce
 compare 0 rebuild "$root" --method reconcile -o out
 [[ ! -e kill-map && ! -e kill-reduce ]]

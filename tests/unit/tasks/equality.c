@@ -14,8 +14,8 @@ static const char *without(const char *text, const char *part) {
     return text;
 }
 
-/* Leaves the output, if there is one, in `out`. */
-static void compare_runs(const char *folder, const char *command, unsigned repeats) {
+/* Leaves the output, if there is one, in `out`. Returns what the scheduler was asked. */
+static const char *compare_runs(const char *folder, const char *command, unsigned repeats) {
     const char *words = text_of("%s root --json $(cat args 2>/dev/null)", command);
     bool writes = strstr(command, "-o out");
     if (!strncmp(command, "stats", strlen("stats")))
@@ -41,6 +41,7 @@ static void compare_runs(const char *folder, const char *command, unsigned repea
         cr_assert_eq(difference.status, 0, "%s:\n%s%s", command, difference.out, difference.err);
         cr_assert(path_exists(text_of("%s/out/load.sh", folder)));
     }
+    return scheduler.requests;
 }
 
 ParameterizedTestParameters(tasks, give_what_one_machine_gives) {
@@ -79,4 +80,30 @@ Test(tasks, verify_an_output_before_it_is_loaded) {
     compare_runs(folder, "verify --with out", 0);
     compare_runs(folder, "rebuild -o out --method full", 0);
     compare_runs(folder, "verify --with out", 0);
+}
+
+Test(tasks, a_pass_is_repeated_when_replay_falls_back) {
+    const char *folder = unpack_case("first-recent");
+    /* The index loses its rows, yet stays large enough that replay looks cheaper. */
+    struct run run = run_shell("cd '%s'/root/data/default && find SHOP.BY_CUSTOMER/*/0 -type f -delete && "
+                               "cp SHOP.ORDERS/*/0/* SHOP.BY_CUSTOMER/*/0",
+                               folder);
+    assert_status(run, 0);
+    const char *requests = compare_runs(folder, "rebuild -o out --overlap 1ms", 0);
+    assert_contains(requests, "replay of SHOP.ORDERS");
+    assert_contains(requests, "reconcile of SHOP.ORDERS");
+}
+
+Test(tasks, write_an_index_that_the_sources_lack) {
+    const char *folder = unpack_case("first-recent");
+    assert_status(run_shell("cd '%s' && rm -r root/data/default/SHOP.BY_CUSTOMER", folder), 0);
+    compare_runs(folder, "rebuild -o out --overlap 1ms", 0);
+    compare_runs(folder, "rebuild -o out --method full", 0);
+}
+
+Test(tasks, count_unverified_rows_as_the_data_has_them) {
+    const char *requests = compare_runs(unpack_case("drift"), "stats -o out --width 300", 0);
+    const char *title = "counting DR.BY_CITY";
+    assert_contains(requests, title);
+    assert_contains(strstr(requests, title) + 1, title);
 }
