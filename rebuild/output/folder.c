@@ -129,9 +129,12 @@ bool output_folder_open(const char *path, struct output_folder **folder, struct 
     fresh->lock = -1;
     choose_paths(fresh, path);
     bool occupied = false;
+    /* An abandonment must come before the work folder is made, or know of it. */
+    pthread_mutex_lock(&renaming);
     bool ok = take_lock(fresh, error);
     if (ok)
         set_open_folder(fresh);
+    pthread_mutex_unlock(&renaming);
     ok = ok && check_replaceable(fresh->path, &occupied, error) && check_same_device(fresh, error) &&
          disk_remove_tree(fresh->staging, error) && disk_remove_tree(fresh->replaced, error) &&
          disk_make_folders(fresh->staging, error);

@@ -9,23 +9,27 @@ from faults import scenarios
 from harness import OUT, SHORT, SPILL, content, dice, expect, finish, leftovers, report, reset, run, shim, start
 
 LOCKED = 75
+SIGNALS = signal.SIGKILL, signal.SIGTERM, signal.SIGINT
 
 
 def moments(scenario, count):
-    """Half are anywhere, and half where the output is touched."""
+    """An operation, a signal and a pause each. Half are anywhere, and half where the output is touched."""
     operations = scenario.operations("calls")
     writing = [operation for operation in operations if operation.path.startswith(str(OUT.parent))]
-    return [dice.choice(writing if i % 2 else operations) for i in range(count)]
+    locking = next(operation for operation in operations if operation.call == "flock")
+    return [(locking, signal.SIGTERM, 200000)] + [
+        (dice.choice(writing if i % 2 else operations), dice.choice(SIGNALS), dice.choice([0, 300, 20000]))
+        for i in range(count)
+    ]
 
 
 def kills():
     for scenario in scenarios()[:4]:
         scenario.arguments[-1] = "2"
         outcomes = []
-        for operation in moments(scenario, 6 if SHORT else 50):
-            sent = dice.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+        for operation, sent, pause in moments(scenario, 6 if SHORT else 50):
             what = scenario.name, sent.name, operation
-            done = scenario.run(shim("calls", sent.value, operation.number))
+            done = scenario.run({**shim("calls", sent.value, operation.number), "FAULT_PAUSE": str(pause)})
             expect(done.status in (0, 128 + sent), *what, f"exit status {done.status}", done.message)
             expect(sent == signal.SIGKILL or not leftovers(), *what, "left", leftovers())
             scenario.judge_output(done, *what)

@@ -4,6 +4,7 @@
  *   FAULT_AT    the operation's number
  *   FAULT       "fail" it; "full": the disk fills there; "shrink" or "vanish": its file does, just before; or a
  *               signal's number, to be sent just before
+ *   FAULT_PAUSE the microseconds for which the thread then waits for the signal to act
  *   FAULT_LOG   a file for lines of number, call, hash of the stack, and path: of all operations, or of the spoilt one
  */
 #include <dirent.h>
@@ -59,6 +60,8 @@ static void spoil(const char *call, int descriptor, const char *name, long numbe
         syscall(SYS_unlinkat, AT_FDCWD, path, 0);
     if (atoi(fault))
         kill(getpid(), atoi(fault));
+    if (getenv("FAULT_PAUSE"))
+        usleep((useconds_t)atoi(getenv("FAULT_PAUSE")));
 }
 
 /* Counts an operation, and says whether it must fail. */
