@@ -104,7 +104,7 @@ torture: torture-tools
 	BUILD=$(BUILD) tests/torture/run
 	THOROUGH=1 SEEDS=300 $(MAKE) test TESTS='@(damage|promise)/*'
 	BUILD=$(BUILD) tests/torture/sabotage
-	$(MAKE) test SANITIZE=thread
+	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test SANITIZE=thread
 $(TORTURE)/forge: $(TORTURE)/forge.o $(filter $(BUILD)/tests/forge/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 $(TORTURE)/%.so: tests/torture/shim.c
@@ -131,7 +131,7 @@ setup: ; @:
 ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS),setup)
 include build/set-up.mk
 build/set-up.mk: setup
-	@.ci/setup build test $(filter lint,$(MAKECMDGOALS)) && mkdir -p $(@D) && touch $@
+	@.ci/setup build test $(filter lint fuzz coverage,$(MAKECMDGOALS)) && mkdir -p $(@D) && touch $@
 endif
 
 # One goal gets every processor. Several run in order.
