@@ -149,6 +149,13 @@ def changing_inputs():
             # A file that shrinks before it is opened is a damaged one.
             for fault in ["vanish"] + ["shrink"] * (operation.call == "pread"):
                 done = scenario.run(shim("calls", fault, operation.number, leaks=True))
+                if fault == "vanish" and done.status == 0 and content() != scenario.wanted:
+                    # tests/unit/damage.c judges the outputs of runs that never had the file.
+                    found = content()
+                    expect(scenario.run({}).status == 0 and content() == found, scenario.name, fault, operation)
+                    path.write_bytes(original)
+                    outcomes.append("as if never there")
+                    continue
                 path.write_bytes(original)
                 if done.status in (1, 3, 65) and fault == "vanish":
                     scenario.judge_output(done, scenario.name, fault, operation)

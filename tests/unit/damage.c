@@ -62,7 +62,7 @@ static bool wal_loss_is_traceless(const struct trial *trial, const char *path, u
             bool follows = other->sequence >= first->sequence && !strcmp(other->region, first->region);
             lost += follows && other->path == path;
             writes_again |= follows && other->path != path;
-            flushes |= follows && other->path != path && other->is_marker;
+            flushes |= follows && other->is_marker;
         }
         if (lost > WAL_HARMLESS_SKIP && writes_again && (offset || !flushes))
             return false;
