@@ -4,7 +4,7 @@
 #include "rebuild/table/visibility.h"
 
 /* Each probe costs a block of the index, and each piece one of the table. */
-enum { SAMPLED_PIECES = 6, PROBES_PER_INDEX = 18, ROWS_PER_PIECE = 256 };
+enum { SAMPLED_PIECES = 6, PROBES_PER_INDEX = 18, BYTES_PER_PIECE = 48 << 10 };
 
 /* How many more of each kind one index needs. */
 struct quota {
@@ -60,8 +60,10 @@ bool probe_piece(struct wanted_sink sink, const table_pieces *pieces, size_t num
     struct row state = {0};
     struct row *row = NULL;
     enum step step = STEP_ITEM;
-    for (size_t i = 0;
-         i < ROWS_PER_PIECE && step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM; i++) {
+    for (size_t seen = 0;
+         seen < BYTES_PER_PIECE && step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM;) {
+        vector_each (cell, &row->cells)
+            seen += row->key.size + cell->qualifier.size + cell->value.size + sizeof cell->timestamp;
         row_copy_current(&state, row, &pass->expiry, pass->horizon);
         /* Where cells expire one by one, a row's key drifts from the one that was indexed. */
         bool drifts = pass->expiry.families.count && !pass->expiry.row_family.size;
