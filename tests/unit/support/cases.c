@@ -29,6 +29,21 @@ static void empty_index(cell_list *cells, const cell_list *rebuilt) {
     cells->count = kept;
 }
 
+/* A scenario cannot truncate a local index, so one may be disabled, and be built in full, with no cell out of date. */
+static bool holds_local_index(const char *output, const char *table) {
+    cell_list written = {0};
+    cell_list_load(&written, output, table);
+    bool local = written.count && family_is_local_index(written.items[0].cell.family);
+    vector_free(&written);
+    return local;
+}
+
+static void assert_no_output(const char *output, const char *table) {
+    cell_list written = {0};
+    cell_list_load(&written, output, table);
+    cr_assert_eq(written.count, 0, "%s: %s is healthy, yet has output", output, table);
+}
+
 void judge_case(const char *folder, const char *method, index_comparison *compare) {
     const char *output = text_of("%s/%s", folder, method);
     for (const char *const *path = matching_paths(text_of("%s/after/*.cells", folder)); *path; path++) {
@@ -37,11 +52,12 @@ void judge_case(const char *folder, const char *method, index_comparison *compar
         cell_list cells = listed(folder, "before", table);
         cell_list rebuilt = listed(folder, "after", table);
         bool healthy = !strcmp(read_text(*path), read_text(text_of("%s/before/%s", folder, name)));
-        if (!strcmp(method, "full") && !healthy)
+        bool full = !strcmp(method, "full");
+        if (full && (!healthy || holds_local_index(output, table)))
             empty_index(&cells, &rebuilt);
-        size_t before = cells.count;
+        else if (healthy)
+            assert_no_output(output, table);
         cell_list_load(&cells, output, table);
-        cr_assert(!healthy || cells.count == before, "%s: %s is healthy, yet has output", method, table);
         compare(index_text(&cells, false), index_text(&rebuilt, false), text_of("%s, %s", output, table));
         vector_free(&cells);
         vector_free(&rebuilt);
