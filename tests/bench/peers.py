@@ -23,8 +23,10 @@ class Cluster:
         self.root = self.folder / "root"
         settings = {"ROWS": str(bench.rows), "LAB_HEAP": "12g", "REKINDLE": str(bench.binary)}
         command = [LAB, stack, "run", TESTS / "lab" / "bench" / f"{script}.sql", self.folder]
-        log = subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, text=True, check=True).stdout
-        self.steps = [step.split("\n", 1) for step in log.split("\n> ")[1:]]
+        log = bench.work / f"{script}.log"
+        with log.open("a") as file:
+            subprocess.run(command, env=os.environ | settings, stdout=file, check=True)
+        self.steps = [step.split("\n", 1) for step in log.read_text().split("\n> ")[1:]]
 
     def printed(self, pattern):
         return [step[-1] for step in self.steps if re.search(pattern, step[0])]
