@@ -183,7 +183,7 @@ bool hfile_find_landmarks(struct hfile *file, uint64_t spacing, struct arena *ar
     const struct hfile_tail *tail = NULL;
     if (!hfile_acquire_tail(file, &tail, error))
         return false;
-    struct landmark_finder finder = {.spacing = spacing, .arena = arena, .landmarks = landmarks};
+    struct landmark_finder finder = {.spacing = spacing, .last_row = BYTES(""), .arena = arena, .landmarks = landmarks};
     bool ok = true;
     if (tail->root.count && root_is_fine_enough(tail, spacing)) {
         for (size_t i = 1; i < tail->root.count; i++)

@@ -141,7 +141,7 @@ Test(topologies, replay_needs_no_index_files_but_reconcile_does) {
 Test(topologies, replay_refuses_an_index_that_has_lost_its_rows) {
     const char *folder = arranged("first-recent", "rm root/data/default/SHOP.BY_CUSTOMER/*/0/*");
     assert_refuses(folder, "root " REPLAY, "never finished or has been erased");
-    /* Left to choose, it finds that out and starts again. */
+    /* Left to choose, it reconciles. */
     struct run run = rebuild(folder, "root --overlap 1ms --json");
     assert_status(run, 0);
     assert_contains(run.out, "\"reconcile\"");
