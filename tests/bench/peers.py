@@ -98,7 +98,8 @@ def compare_repairs(bench, legacy, consistent):
 
 
 def compare_readers(bench, root):
-    segments = sorted((path for path in root.glob("WALs/*/*") if path.suffix != ".meta"), key=lambda path: path.name)
+    logs = [*root.glob("WALs/*/*"), *root.glob("oldWALs/*")]
+    segments = sorted((path for path in logs if path.suffix != ".meta"), key=lambda path: path.name)
     window, empty = segments[-2:]
     hfiles = sorted(root.glob("data/default/*/*/0/*"), key=lambda path: path.stat().st_size)
     heading("Work", "Beside", "Its time", "rekindle", "Ratio")
