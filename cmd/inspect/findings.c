@@ -11,13 +11,10 @@ static const char *const kind_names[] = {
 
 void findings_add(struct findings *findings, enum check_finding kind, struct location location, const char *format,
                   ...) {
-    char *message = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int size = vasprintf(&message, format, arguments);
+    char *message = memory_vprintf(format, arguments);
     va_end(arguments);
-    if (size < 0)
-        memory_exhausted();
     char *path = source_path_name(location.source, location.path);
     if (!findings->list)
         findings->list = json_array();

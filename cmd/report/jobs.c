@@ -11,13 +11,10 @@
 enum { LABEL_WIDTH = 11, TEXT_COLUMN = 2 + LABEL_WIDTH };
 
 void report_field(enum style style, const char *label, const char *format, ...) {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int size = vasprintf(&text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    if (size < 0)
-        memory_exhausted();
     print_part(style, "  %-*s", LABEL_WIDTH, label);
     print_wrapped(TEXT_COLUMN, TEXT_COLUMN, text);
     free(text);

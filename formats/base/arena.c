@@ -65,12 +65,11 @@ char *arena_text(struct arena *arena, struct bytes bytes) {
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...) {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    char *copy = arena_text(arena, bytes_of(memory_checked(length < 0 ? NULL : text)));
+    char *copy = arena_text(arena, bytes_of(text));
     free(text);
     return copy;
 }

@@ -1,6 +1,7 @@
 /* Borrowed byte strings, and the big-endian integers inside them. */
 #pragma once
 
+#include <ctype.h>
 #include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -59,6 +60,15 @@ static inline struct bytes bytes_of(const char *text) {
 /* What follows the first `count` bytes, which must exist. */
 static inline struct bytes bytes_after(struct bytes bytes, size_t count) {
     return count ? (struct bytes){bytes.data + count, bytes.size - count} : bytes;
+}
+
+/* Without the white space at either end. */
+static inline struct bytes bytes_trimmed(struct bytes text) {
+    while (text.size && isspace(text.data[0]))
+        text = bytes_after(text, 1);
+    while (text.size && isspace(text.data[text.size - 1]))
+        text.size--;
+    return text;
 }
 
 /* The words of two strings of one size that hold their first difference, or equal words if there is none. Keys are

@@ -1,6 +1,5 @@
 #include "formats/base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -43,11 +42,15 @@ void *memory_bulk(size_t size) {
     return room;
 }
 
-char *memory_printf(const char *format, ...) {
+char *memory_vprintf(const char *format, va_list arguments) {
     char *text = NULL;
+    return memory_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *memory_printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    return memory_checked(length < 0 ? NULL : text);
+    return text;
 }

@@ -2,6 +2,7 @@
  * that comes from an input is checked against a stated limit first. Release with free(). */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* The handler must not return. Without one, exhaustion aborts. */
@@ -17,5 +18,7 @@ void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns
 /* Uncleared room for megabytes that will all be used, backed by huge pages where the kernel offers them. */
 void *memory_bulk(size_t size) __attribute__((returns_nonnull, malloc));
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull, malloc));
+char *memory_vprintf(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull, malloc));
 
 #define memory_new(type) ((type *)memory_zeroed(1, sizeof(type)))

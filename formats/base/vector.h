@@ -5,6 +5,7 @@
 #include "formats/base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define VECTOR(type)                                                                                                   \
     struct {                                                                                                           \
@@ -32,3 +33,8 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t needed, s
 /* Declares `item` as a pointer to each in turn. */
 #define vector_each(item, vector)                                                                                      \
     for (__typeof__(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+
+/* Orders a vector of C strings, for sorting and searching. */
+static inline int compare_text_items(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

@@ -100,10 +100,6 @@ static bool is_table(struct layout *layout, const struct table_folder *folder, b
     return ok;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool layout_table_names(struct layout *layout, const name_list **result, struct error *error) {
     name_list *names = &layout->names;
     *result = names;
@@ -123,7 +119,7 @@ bool layout_table_names(struct layout *layout, const name_list **result, struct 
     vector_each (snapshot, &layout->snapshots) {
         *vector_add(names) = snapshot->description->table;
     }
-    vector_sort(names, compare_names);
+    vector_sort(names, compare_text_items);
     size_t kept = 0;
     vector_each (name, names) {
         if (!kept || strcmp(names->items[kept - 1], *name) != 0)

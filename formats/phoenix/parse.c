@@ -10,20 +10,12 @@
 #include <strings.h>
 #include <time.h>
 
-static struct bytes trimmed(struct bytes text) {
-    while (text.size && isspace(text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size && isspace(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 /* If the literal is KEYWORD 'text', with any spaces between, puts the text in `content`. */
 static bool unquote(struct bytes literal, const char *keyword, struct buffer *content) {
     size_t length = strlen(keyword);
     if (literal.size < length + 2 || strncasecmp((const char *)literal.data, keyword, length) != 0)
         return false;
-    literal = trimmed(bytes_after(literal, length));
+    literal = bytes_trimmed(bytes_after(literal, length));
     if (literal.size < 2 || literal.data[0] != '\'' || literal.data[literal.size - 1] != '\'')
         return false;
     for (size_t at = 1; at < literal.size - 1; at++) {
@@ -172,7 +164,7 @@ static bool parse_ascending(struct buffer *value, struct phoenix_field field, st
 bool phoenix_parse_value(struct buffer *value, struct phoenix_field field, struct bytes literal, struct error *error) {
     size_t start = value->size;
     struct buffer content = {0};
-    bool parsed = parse_ascending(value, field, trimmed(literal), &content);
+    bool parsed = parse_ascending(value, field, bytes_trimmed(literal), &content);
     buffer_free(&content);
     if (!parsed) {
         value->size = start;

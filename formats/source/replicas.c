@@ -317,10 +317,6 @@ static struct copies *copies_of(const struct source *source) {
     return source ? ((const struct replicated_source *)source)->set : NULL;
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool source_report_copy(const struct source *source, size_t number, struct arena *arena, struct copy_report *report) {
     struct copies *set = copies_of(source);
     if (!set || number >= set->count)
@@ -336,6 +332,6 @@ bool source_report_copy(const struct source *source, size_t number, struct arena
             report->files.items[report->files.count++] = record->path;
     }
     pthread_mutex_unlock(&set->lock);
-    vector_sort(&report->files, compare_paths);
+    vector_sort(&report->files, compare_text_items);
     return true;
 }

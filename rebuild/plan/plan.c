@@ -18,18 +18,14 @@ static int compare_labels(const void *a, const void *b) {
     return order ? order : COMPARE(first->neighbour, second->neighbour);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void add_neighbours(struct plan *plan, const struct catalog *catalog) {
     name_list tables = {0};
     vector_each (job, &plan->jobs)
         *vector_add(&tables) = job->index->index_table;
-    vector_sort(&tables, compare_names);
+    vector_sort(&tables, compare_text_items);
     vector_each (index, catalog_indexes(catalog)) {
         if (tables.count &&
-            bsearch(&(*index)->index_table, tables.items, tables.count, sizeof *tables.items, compare_names))
+            bsearch(&(*index)->index_table, tables.items, tables.count, sizeof *tables.items, compare_text_items))
             *vector_add(&plan->jobs) = (struct index_job){.index = *index, .neighbour = true};
     }
     vector_free(&tables);

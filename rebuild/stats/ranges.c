@@ -13,14 +13,6 @@ static size_t find_unquoted(struct bytes text, struct bytes wanted) {
     return at;
 }
 
-static struct bytes trimmed(struct bytes text) {
-    while (text.size && isspace(text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size && isspace(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 static bool parse_row_key(struct bytes text, struct buffer *key, struct error *error) {
     for (size_t at = 0; at < text.size; at++) {
         uint8_t byte = text.data[at];
@@ -118,13 +110,13 @@ static bool add_row_keys(struct range_builder *builder, const struct bytes ends[
 
 /* Returns whether the last value is followed by a comma. */
 static bool split_literals(struct bytes text, literal_list *literals) {
-    text = trimmed(text);
+    text = bytes_trimmed(text);
     if (text.size >= 2 && text.data[0] == '(' && text.data[text.size - 1] == ')')
-        text = trimmed((struct bytes){text.data + 1, text.size - 2});
+        text = bytes_trimmed((struct bytes){text.data + 1, text.size - 2});
     bool ends_with_comma = false;
     while (text.size) {
         size_t size = find_unquoted(text, BYTES(","));
-        *vector_add(literals) = trimmed((struct bytes){text.data, size});
+        *vector_add(literals) = bytes_trimmed((struct bytes){text.data, size});
         ends_with_comma = size < text.size;
         text = bytes_after(text, size + ends_with_comma);
     }

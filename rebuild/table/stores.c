@@ -106,10 +106,6 @@ static void add_finished_inputs(const struct store *store, const struct wal_mark
     }
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void drop_compacted(const struct region *region, struct store *store) {
     name_list inputs = {0};
     vector_each (file, &store->files) {
@@ -120,13 +116,13 @@ static void drop_compacted(const struct region *region, struct store *store) {
         if (marker->kind == MARKER_COMPACTION)
             add_finished_inputs(store, marker, &inputs);
     }
-    vector_sort(&inputs, compare_names);
+    vector_sort(&inputs, compare_text_items);
     /* The names belong to the files, so those are closed only after every search. */
     VECTOR(struct hfile *) dropped = {0};
     size_t kept = 0;
     vector_each (file, &store->files) {
         if (inputs.count &&
-            bsearch(&file->stored.entry_name, inputs.items, inputs.count, sizeof *inputs.items, compare_names))
+            bsearch(&file->stored.entry_name, inputs.items, inputs.count, sizeof *inputs.items, compare_text_items))
             *vector_add(&dropped) = file->hfile;
         else
             store->files.items[kept++] = *file;

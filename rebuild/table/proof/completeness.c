@@ -143,10 +143,6 @@ static bool find_ends(struct table *table, struct error *error) {
     return !rewound || collect_logs(table, error);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool ends_closed(const struct wal_region *region) {
     const struct wal_marker *last = region->markers.count ? vector_last(&region->markers) : NULL;
     return last && last->kind == MARKER_CLOSE;
@@ -165,12 +161,12 @@ static bool check_strangers(const struct table *table, struct error *error) {
         if (event && event->kind == MARKER_CLOSE)
             first_closing = MIN(first_closing, event->write_time);
     }
-    vector_sort(&live, compare_names);
+    vector_sort(&live, compare_text_items);
     bool ok = true;
     vector_each (entry, &table->cluster->survey->regions) {
         const struct wal_region *other = *entry;
         if (!ok || !live.items || strcmp(other->table, table->name) != 0 ||
-            bsearch(&other->name, live.items, live.count, sizeof *live.items, compare_names))
+            bsearch(&other->name, live.items, live.count, sizeof *live.items, compare_text_items))
             continue;
         int64_t first_time = other->spans.items[0].first_time;
         int64_t last_time = vector_last(&other->spans)->last_time;
