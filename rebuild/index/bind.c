@@ -76,11 +76,25 @@ bool bind_column_or_default(struct compile_context *context, const struct table 
            fail(error, STATUS_REFUSED, "the DEFAULT of %s, %s, fails: %s", column->name, column->definition, fault);
 }
 
-const struct bytes *view_constant(const struct compiled_index *index, const struct column_source *source) {
+const struct bytes *view_fixed_value(const struct compiled_index *index, const struct column_source *source) {
     vector_each (condition, &index->conditions)
-        if (condition->value.size && same_source(&condition->source, source) && !index->view_filter.expression)
+        if (condition->value.size && same_source(&condition->source, source))
             return &condition->value;
     return NULL;
+}
+
+/* Phoenix puts a view's constant in place of its column. Of the columns that a read-only view fixes, only some are
+ * constants; those in the key are known by their absence from the index. */
+static bool is_view_constant(const struct compiled_index *index, const struct column *column,
+                             const struct column_source *source) {
+    if (!view_fixed_value(index, source))
+        return false;
+    if (!index->view_filter.expression)
+        return true;
+    vector_each (listed, &index->table->columns)
+        if (listed->origin == column)
+            return false;
+    return !column->family;
 }
 
 struct binding {
@@ -130,8 +144,7 @@ static bool find_column(void *context, const char *family, const char *name, str
     }
     *found = (struct sql_column){(uint32_t)slot, sql_type_of(column), source.storage,
                                  column->family ? column->definition : NULL};
-    /* Phoenix puts a view's constant in place of its column. */
-    if (binding->use == SQL_INDEX_KEY && view_constant(binding->index, &source))
+    if (binding->use == SQL_INDEX_KEY && is_view_constant(binding->index, column, &source))
         found->type.nullable = false;
     return true;
 }

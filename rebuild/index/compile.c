@@ -107,6 +107,32 @@ static bool plan_cells(struct compile_context *context, struct compiled_index *i
     return true;
 }
 
+static bool has_data_family(const struct compiled_index *index, struct bytes family) {
+    vector_each (known, &index->data_families)
+        if (bytes_equal(*known, family))
+            return true;
+    return false;
+}
+
+/* Queries read, and deletes reach, only the families that a table or view declares. Its HBase table may have others:
+ * those that a mapped view leaves out, or that a child view adds. */
+static void plan_data_families(struct compile_context *context, struct compiled_index *index) {
+    size_t room = 0;
+    for (const struct table *table = index->table->parent; table; table = table->parent)
+        room += table->columns.count;
+    index->data_families.items = arena_array(&context->arena, room, sizeof *index->data_families.items);
+    for (const struct table *table = index->table->parent; table; table = table->parent)
+        vector_each (column, &table->columns)
+            if (column->family && !has_data_family(index, bytes_of(column->family)))
+                index->data_families.items[index->data_families.count++] = bytes_of(column->family);
+    if (!context->data)
+        return;
+    vector_each (family, &context->data->families)
+        if (!family_is_local_index(family->name) && !has_data_family(index, family->name))
+            return;
+    index->data_families.count = 0;
+}
+
 static void plan_shape(const struct compile_context *context, const struct table_descriptor *index_table,
                        struct compiled_index *index) {
     const struct table *table = index->table;
@@ -116,6 +142,8 @@ static void plan_shape(const struct compile_context *context, const struct table
     shape->empty_family = table->info.empty_family;
     shape->empty_qualifier = table->info.empty_qualifier;
     shape->has_status = !table->info.is_local && (checked || context->path == WRITE_PATH_CONSISTENT);
+    shape->hides_older_cells =
+        shape->has_status && checker_hides_older_cells(context->catalog->release, shape->info->immutable);
     shape->may_stay_unverified = shape->info->kind == INDEX_UNCOVERED;
     if (context->catalog->release >= RELEASE_5_2) {
         shape->expiry_family = table->parent->info.empty_family;
@@ -130,6 +158,7 @@ bool compile_phoenix_index(struct compile_context *context, const struct table_d
     if (!check_features(context, index->table, error))
         return false;
     plan_shape(context, index_table, index);
+    plan_data_families(context, index);
     return bind_conditions(context, index, error) && compile_key(context, index, error) &&
            plan_families(context, index, error) && plan_cells(context, index, error);
 }

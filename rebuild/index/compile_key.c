@@ -90,7 +90,8 @@ static bool add_declared(struct key_plan *plan, int position) {
                 declared->definition ? declared->definition : declared->name, declared->field.type->name, type->name);
 }
 
-/* Accounts for the data key's columns that the index does not list. */
+/* Accounts for the data key's columns that the index does not list. A read-only view has constants too: those of an
+ * updatable ancestor, and from 4.15 its leading key column (WhereConstantParser). */
 static bool add_unlisted(struct key_plan *plan, size_t *constant_count) {
     struct compiled_index *index = plan->index;
     const struct table *data = index->table->parent;
@@ -99,7 +100,7 @@ static bool add_unlisted(struct key_plan *plan, size_t *constant_count) {
         if (index->data_parts[i].position != NO_POSITION)
             continue;
         const struct bytes *constant =
-            view_constant(index, &(struct column_source){.storage = SQL_IN_KEY, .position = (uint32_t)i});
+            view_fixed_value(index, &(struct column_source){.storage = SQL_IN_KEY, .position = (uint32_t)i});
         /* From 4.15, a view's index takes on key columns that are added later without recording them. */
         bool implied = index->table->index_id.size && plan->context->catalog->release >= RELEASE_4_15 &&
                        column->nullable && i >= (size_t)data->root->multi_tenant;

@@ -74,6 +74,10 @@ struct compiled_index {
         struct condition *items;
         size_t count;
     } conditions;
+    struct {
+        struct bytes *items; /* a row with no cell in any of these is not the table's; none if every row is */
+        size_t count;
+    } data_families;
     struct bound_sql view_filter, index_filter;
     struct key_part *parts;           /* one for each field of `key` */
     size_t leading_parts;             /* the id and the tenant */
@@ -142,7 +146,7 @@ bool bind_sql(struct compile_context *context, const struct compiled_index *inde
 /* Sets the conditions and the filters that choose the index's rows. */
 bool bind_conditions(struct compile_context *context, struct compiled_index *index, struct error *error);
 /* The value that the index's view fixes a column to, or NULL. */
-const struct bytes *view_constant(const struct compiled_index *index, const struct column_source *source);
+const struct bytes *view_fixed_value(const struct compiled_index *index, const struct column_source *source);
 bool same_source(const struct column_source *a, const struct column_source *b);
 
 /* ---- refusals.c ---- */

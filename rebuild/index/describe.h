@@ -20,6 +20,12 @@ enum release {
 
 int catalog_release(const struct catalog *catalog);
 
+/* Do readers of a consistent index see only the cells of a row's newest write (GlobalIndexChecker.removeOlderCells)?
+ * That ended with 5.2.2, which has the stamp of 5.2.1, but whose own writes leave no older cell showing. */
+static inline bool checker_hides_older_cells(int release, bool immutable) {
+    return !immutable && release >= RELEASE_4_16 && release < RELEASE_5_3;
+}
+
 /* A Phoenix table, view or index. */
 struct table_info {
     const char *label;       /* its name as in SQL, then @TENANT if it is a tenant's */

@@ -19,7 +19,8 @@ struct index_shape {
     /* The marker cell of each row, which column groups lack. Outside `has_status`, its value means nothing. */
     bool has_empty_cell;
     struct bytes empty_family, empty_qualifier;
-    bool has_status;          /* the empty cell says verified or not, and readers ignore cells older than it */
+    bool has_status;          /* the empty cell says verified or not */
+    bool hides_older_cells;   /* readers ignore cells older than it */
     bool may_stay_unverified; /* live writes leave it so: an uncovered index */
     bool has_computed_key;    /* different values may give one key, as under UPPER */
     /* The data table's marker cell, if rows there expire whole by its age (5.2 and later); otherwise empty. */

@@ -109,7 +109,17 @@ static bool passes(struct maintainer_worker *worker, const struct bound_sql *fil
     return matches;
 }
 
+static bool is_in_data_families(const struct row *row, const struct compiled_index *index) {
+    vector_each (cell, &row->cells)
+        vector_each (family, &index->data_families)
+            if (same_name(cell->family, *family))
+                return true;
+    return false;
+}
+
 static inline bool is_indexed(struct maintainer_worker *worker, const struct compiled_index *index) {
+    if (index->data_families.count && !is_in_data_families(worker->row, index))
+        return false;
     vector_each (condition, &index->conditions)
         if (!bytes_equal(read_source(worker, &condition->source).bytes, condition->value))
             return false;

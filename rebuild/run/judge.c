@@ -25,7 +25,7 @@ static void see(struct judge *judge, const struct index_shape *shape, const stru
         return;
     row_copy(&judge->visible, stored);
     row_keep_current(&judge->visible, &judge->target->expiry, judge->pass->horizon);
-    if (shape->has_status)
+    if (shape->hides_older_cells)
         row_drop_older_than_column(&judge->visible, shape->empty_family, shape->empty_qualifier);
 }
 

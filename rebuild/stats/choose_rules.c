@@ -85,7 +85,7 @@ struct count_rules count_rules_for(const struct count_request *request) {
     }
     if (traits.covered_global_index && is_checked(request, descriptor)) {
         rules.checked = true;
-        rules.newest_write_only = !traits.immutable && release >= RELEASE_4_16;
+        rules.newest_write_only = checker_hides_older_cells(release, traits.immutable);
         rules.hides_empty_cell = release < RELEASE_5_2;
     }
     if (owner->is_index && release >= RELEASE_5_2 && descriptor && descriptor->families.count)

@@ -135,6 +135,25 @@ Test(maintainer, a_view_index_takes_on_a_key_column_added_later) {
     cr_expect_str_eq(rows_for(ON_VIEW, "80000000 0:56=61"), "");
 }
 
+Test(maintainer, only_some_releases_hide_older_cells_and_never_of_immutable_tables) {
+    static const struct {
+        const char *lines;
+        bool hidden;
+    } CASES[] = {{RELEASE(28) PLAIN, false}, {RELEASE(29) PLAIN, false},
+                 {RELEASE(33) PLAIN, true},  {RELEASE(38) PLAIN, true},
+                 {RELEASE(42) PLAIN, false}, {RELEASE(38) PLAIN "||T;IMMUTABLE_ROWS=0x01", false}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const struct maintainer *maintainer = maintainer_of(make_catalog(NULL, CASES[i].lines), "I");
+        cr_expect_eq(maintainer_shape(maintainer, 0)->hides_older_cells, CASES[i].hidden, "case %zu", i);
+    }
+}
+
+Test(maintainer, a_row_needs_a_cell_in_a_family_of_its_table) {
+    cr_expect_str_eq(rows_for(PLAIN, "80000001 B:56=61"), "");
+    cr_expect_str_eq(rows_for(PLAIN, "80000001 0:5f30=78 B:56=61"), "0080000001" VERIFIED);
+    cr_expect_str_eq(rows_for(ON_VIEW COLUMN("||W|X|B", "VARCHAR", 3), "80000001 B:58=61"), "00000080000001" VERIFIED);
+}
+
 Test(maintainer, rows_that_phoenix_could_not_index_are_faults) {
 #define OF_DOUBLE PLAIN "||T|V|0;DATA_TYPE=DOUBLE\n||I|0:V;DATA_TYPE=DECIMAL"
     cr_expect_str_eq(rows_for(OF_DOUBLE, "80000001 0:56=bff0000000000001"), "c1020080000001" VERIFIED);
