@@ -79,6 +79,8 @@ bool layout_prefer_snapshot(struct layout *layout, const char *name, struct erro
     vector_each (snapshot, &layout->snapshots) {
         if (strcmp(snapshot->description->name, name) != 0)
             continue;
+        if (!snapshot_is_sound(snapshot, error))
+            return false;
         const char *table = snapshot->description->table;
         vector_each (other, &layout->preferred) {
             if (!strcmp(other->description->table, table) && other->description != snapshot->description)
@@ -117,8 +119,12 @@ bool layout_table_names(struct layout *layout, const name_list **result, struct 
             *vector_add(names) = folder->table;
     }
     vector_each (snapshot, &layout->snapshots) {
-        *vector_add(names) = snapshot->description->table;
+        if (*snapshot->description->table)
+            *vector_add(names) = snapshot->description->table;
     }
+    /* With no other table, a snapshot of an unknown one is what was meant. */
+    if (!names->count && layout->snapshots.count && !snapshot_is_sound(layout->snapshots.items, error))
+        return false;
     vector_sort(names, compare_text_items);
     size_t kept = 0;
     vector_each (name, names) {

@@ -5,13 +5,27 @@
 enum { DESCRIPTION_LIMIT = 1 << 20, MANIFEST_LIMIT = 128 << 20 };
 enum { VERSION_FOLDERS = 0, VERSION_MANIFEST = 2, KIND_WITHOUT_FLUSH = 2 };
 
-bool snapshot_open(struct location folder, struct arena *arena, struct snapshot *snapshot, struct error *error) {
-    struct location file = location_child(folder, ".snapshotinfo", arena);
-    struct bytes content;
-    if (!location_read(file, DESCRIPTION_LIMIT, arena, &content, error))
+/* An absent part is damage to that snapshot alone, whereas a failure to read stops any run. */
+static bool read_part(struct location folder, const char *name, size_t limit, struct arena *arena,
+                      struct bytes *content, struct error *error) {
+    struct location location = location_child(folder, name, arena);
+    struct source_file *file = NULL;
+    if (!source_file_find(location.source, location.path, &file, error))
         return false;
-    *snapshot = (struct snapshot){folder, message_unpack(&stored__snapshot__descriptor, content, arena)};
-    return snapshot->description || fail_at(file, error, STATUS_DAMAGED, "is not a snapshot's description");
+    if (!file)
+        return fail_at(folder, error, STATUS_DAMAGED, "the snapshot lacks its %s; copy it again, with hidden files",
+                       name);
+    source_file_close(file);
+    return location_read(location, limit, arena, content, error);
+}
+
+static bool read_description(struct snapshot *snapshot, struct arena *arena, struct error *error) {
+    struct bytes content;
+    if (!read_part(snapshot->folder, ".snapshotinfo", DESCRIPTION_LIMIT, arena, &content, error))
+        return false;
+    snapshot->description = message_unpack(&stored__snapshot__descriptor, content, arena);
+    return snapshot->description || fail_at(location_child(snapshot->folder, ".snapshotinfo", arena), error,
+                                            STATUS_DAMAGED, "is not a snapshot's description");
 }
 
 static int compare_families(const void *a, const void *b) {
@@ -47,7 +61,7 @@ static bool read_manifest(struct loaded_table *table, struct finder *finder, str
     struct arena *arena = &table->arena;
     struct location file = location_child(table->table.location, "data.manifest", arena);
     struct bytes content;
-    if (!location_read(file, MANIFEST_LIMIT, arena, &content, error))
+    if (!read_part(table->table.location, "data.manifest", MANIFEST_LIMIT, arena, &content, error))
         return false;
     const Stored__Manifest *manifest = message_unpack(&stored__manifest__descriptor, content, arena);
     if (!manifest)
@@ -61,8 +75,38 @@ static bool read_manifest(struct loaded_table *table, struct finder *finder, str
     return true;
 }
 
+/* The folder has the snapshot's name, and the manifest the table's. Its time is lost, so it may be the newest. */
+static bool describe_damaged(struct snapshot *snapshot, struct arena *arena, struct error *error) {
+    struct error *damage = arena_new(arena, struct error);
+    *damage = *error;
+    snapshot->damage = damage;
+    struct loaded_table table = {.table.location = snapshot->folder};
+    bool named = read_manifest(&table, NULL, error);
+    Stored__Snapshot *description = arena_new(arena, Stored__Snapshot);
+    description->name = basename((char *)location_name(snapshot->folder, arena));
+    description->table = arena_text(arena, bytes_of(named ? table.descriptor.name : ""));
+    description->time = INT64_MAX;
+    snapshot->description = description;
+    table_free(&table);
+    return named || error->status != STATUS_IO;
+}
+
+bool snapshot_open(struct location folder, struct arena *arena, struct snapshot *snapshot, struct error *error) {
+    *snapshot = (struct snapshot){.folder = folder};
+    return read_description(snapshot, arena, error) ||
+           (error->status != STATUS_IO && describe_damaged(snapshot, arena, error));
+}
+
+bool snapshot_is_sound(const struct snapshot *snapshot, struct error *error) {
+    if (snapshot->damage)
+        *error = *snapshot->damage;
+    return !snapshot->damage;
+}
+
 bool snapshot_read(const struct snapshot *snapshot, struct finder *finder, struct loaded_table *table,
                    struct error *error) {
+    if (!snapshot_is_sound(snapshot, error))
+        return false;
     const Stored__Snapshot *description = snapshot->description;
     table->table.location = snapshot->folder;
     table->table.snapshot = description->name;

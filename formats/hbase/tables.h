@@ -26,9 +26,12 @@ bool table_list_hfiles(struct location folder, struct arena *arena, location_lis
 struct snapshot {
     struct location folder;
     const Stored__Snapshot *description;
+    const struct error *damage; /* if not NULL, the description is a stand-in, whose table is "" if that is unknown */
 };
 
+/* Damage to the description does not fail here, but once the snapshot is needed. */
 bool snapshot_open(struct location folder, struct arena *arena, struct snapshot *snapshot, struct error *error);
+bool snapshot_is_sound(const struct snapshot *snapshot, struct error *error);
 /* Reads the descriptor, and the regions too unless `finder` is NULL. */
 bool snapshot_read(const struct snapshot *snapshot, struct finder *finder, struct loaded_table *table,
                    struct error *error);

@@ -182,3 +182,22 @@ Test(topologies, column_groups_replay_backdated_writes_by_arrival) {
         assert_repairs(folder, text_of("root $(cat args) --method replay --since %lld", strtoll(since, NULL, 10)),
                        tables[i]);
 }
+
+Test(topologies, a_broken_snapshot_stops_only_a_run_that_needs_it) {
+    static const char *const harms[] = {"rm .snapshotinfo", "echo x >.snapshotinfo", "rm data.manifest",
+                                        "rm .snapshotinfo; echo x >data.manifest"};
+    for (size_t i = 0; i < COUNT_OF(harms); i++) {
+        const char *folder =
+            arranged("inherited", text_of("cd root/.hbase-snapshot/towns; rm -f .*.crc; %s", harms[i]));
+        assert_repairs(folder, "root", "INH.TOWNS");
+        assert_status(rebuild(folder, "root --snapshot towns"), STATUS_DAMAGED);
+        assert_status(run_shell("cd '%s'; rm -r root/data/default/INH.TOWNS", folder), 0);
+        assert_repairs(folder, "root --index INH.LETTERS_SENDER --snapshot letters", "INH.LETTERS_SENDER");
+        struct run run = rebuild(folder, "root/.hbase-snapshot/towns");
+        cr_assert_neq(run.status, 0);
+        if (i == COUNT_OF(harms) - 1)
+            assert_contains(run.err, "lacks its .snapshotinfo");
+        else
+            assert_contains(rebuild(folder, "root --index INH.TOWNS_NAME").err, ".hbase-snapshot/towns");
+    }
+}
