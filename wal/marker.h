@@ -35,6 +35,11 @@ struct wal_marker {
     } files;
 };
 
+/* A flush names its files only once it is committed. */
+static inline bool marker_commits_files(const struct wal_marker *marker) {
+    return marker->kind != MARKER_FLUSH_START && marker->kind != MARKER_FLUSH_ABORT;
+}
+
 /* Decodes one of the entry's markers into the arena. The error names no file. */
 bool wal_marker_decode(const struct wal_entry *entry, const struct wal_cell *cell, struct arena *arena,
                        struct wal_marker *marker, struct error *error);

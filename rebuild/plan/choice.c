@@ -120,6 +120,11 @@ static const char *doubt_about(const struct table_job *table, const struct index
     if (job->index_table && job->index_table != table->data &&
         table_emptied_after(job->index_table, MAX(failure ? failure : job->window_start, created)))
         return "the index table's regions are newer than the window, so it has been emptied since";
+    if (job->index_table && job->index_table != table->data &&
+        table_restored_since(job->index_table, job->window_start))
+        return "the index table has gone back to earlier files since the window opened, as from a snapshot";
+    if (index->kind == INDEX_LOCAL && index->on_view && table_inherits_local_rows(table->data))
+        return "the table was split or merged, where Phoenix loses the rows of a view's local index";
     return NULL;
 }
 

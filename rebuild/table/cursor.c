@@ -38,7 +38,7 @@ static void add_store(struct table_cursor *cursor, const struct store *store) {
         *vector_add(&cursor->inputs) = (struct input){
             .cursor = reader,
             .file = file,
-            .sequence = file->bulk_loaded && !facts->keeps_sequences ? file->sequence : 0,
+            .sequence = store_file_assigned_sequence(file),
             .follows = cursor->touched_only && !file->reaches_window,
         };
     }

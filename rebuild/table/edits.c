@@ -42,7 +42,8 @@ static bool wants_entry(void *context, const struct wal_entry *entry) {
         reading->feed =
             bsearch(&key, reading->loading->feeds.items, reading->loading->feeds.count, sizeof key, compare_feeds);
     }
-    return reading->feed && entry->sequence > reading->feed->after;
+    const struct feed *feed = reading->feed;
+    return feed && entry->sequence > feed->after && (!feed->region || entry->write_time >= feed->region->restart_time);
 }
 
 /* History must run unbroken to the present: an old put without the marker that came later would be a false state. */

@@ -59,6 +59,7 @@ static void ferry_region_info(struct ferry *ferry, struct region_info *info) {
 static void ferry_region_outline(struct ferry *ferry, struct region *region) {
     ferry_region_info(ferry, &region->info);
     ferry_value(ferry, &region->doubt_from);
+    ferry_value(ferry, &region->restart_time);
     ferry_value(ferry, &region->complete_until);
     ferry_vector(ferry, &region->stores);
     vector_each (store, &region->stores) {
@@ -82,6 +83,8 @@ static void ferry_file(struct ferry *ferry, const struct cluster *cluster, struc
     ferry_value(ferry, &file->sequence);
     ferry_value(ferry, &file->bulk_loaded);
     ferry_value(ferry, &file->imported);
+    if (file->imported)
+        ferry_text(ferry, &file->stored.parent);
     ferry_value(ferry, &file->suspect);
     ferry_value(ferry, &file->loaded_in_window);
     ferry_value(ferry, &file->reaches_window);

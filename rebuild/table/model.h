@@ -20,7 +20,7 @@ struct store_file {
     uint64_t sequence;
     bool bulk_loaded;
     bool foreign;  /* written by the region's parent */
-    bool imported; /* its rows need new keys, so they come in with the edits */
+    bool imported; /* a reference to local index rows, which may need new keys, so they come in with the edits */
     /* For the window of table_prove_history: */
     bool suspect; /* written since it opened, so it may have dropped a version */
     bool loaded_in_window;
@@ -81,6 +81,12 @@ struct region {
     uint64_t doubt_from;
     int64_t complete_until;
     uint64_t rewound_to; /* flushes above this id were left out, as the WALs end before them; or UINT64_MAX */
+    /* The newest opening at which it went back to an earlier state, so that the edits before count for nothing. */
+    struct {
+        uint64_t sequence; /* 0 if the WALs show none */
+        int64_t time;
+    } restored;
+    int64_t restart_time;            /* its ids started again then, so older entries are not its own; or 0 */
     VECTOR(struct forebear) lineage; /* the ancestors whose edits its history needs */
     small_holes history_holes;       /* for the proved window; its ancestors' too */
 };
@@ -137,6 +143,11 @@ void table_discard(struct table *table);
 
 static inline const struct table_descriptor *stored_descriptor(const struct table *table) {
     return table->stored ? table->stored->descriptor : NULL;
+}
+
+/* The id that a bulk load gave to all the file's cells, or 0 if they have their own. */
+static inline uint64_t store_file_assigned_sequence(const struct store_file *file) {
+    return file->bulk_loaded && !hfile_facts(file->hfile)->keeps_sequences ? file->sequence : 0;
 }
 
 static inline bool family_is_chosen(struct bytes family, enum family_choice choice) {

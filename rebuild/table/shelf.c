@@ -66,7 +66,7 @@ static bool note_parents(struct table *table, const struct region *region, struc
     vector_each (store, &region->stores) {
         vector_each (file, &store->files) {
             const struct region_info *parent = NULL;
-            if (file->imported && !regions_find(table, file->stored.origin, &parent, error))
+            if (file->imported && !regions_find(table, file->stored.parent, &parent, error))
                 return false;
             *imports |= file->imported;
             if (parent)

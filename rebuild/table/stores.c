@@ -35,7 +35,7 @@ static bool open_file(const struct region *region, struct store *store, const st
         return false;
     file.sequence = hfile_facts(file.hfile)->max_sequence;
     file.bulk_loaded = sequence_in_name(stored->file_name, &file.sequence);
-    file.imported = file.foreign && family_is_local_index(store->family);
+    file.imported = stored->parent && family_is_local_index(store->family);
     *vector_add(&store->files) = file;
     return true;
 }

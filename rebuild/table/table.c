@@ -96,6 +96,26 @@ bool table_emptied_after(const struct table *table, int64_t time) {
     return table->regions.count > 0;
 }
 
+bool table_restored_since(const struct table *table, int64_t time) {
+    vector_each (region, &table->regions) {
+        if (region->restored.sequence && region->restored.time >= time)
+            return true;
+    }
+    return false;
+}
+
+bool table_inherits_local_rows(const struct table *table) {
+    vector_each (region, &table->regions) {
+        vector_each (store, &region->stores) {
+            vector_each (file, &store->files) {
+                if (file->imported)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool table_logs_index_records(const struct table *table) {
     vector_each (region, &table->regions) {
         vector_each (span, &region->log.spans) {

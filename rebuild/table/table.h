@@ -43,6 +43,10 @@ uint64_t table_size(const struct table *table, enum family_choice families);
 enum zstd_framing table_zstd_framing(const struct table *table);
 /* Whether all its regions were created after this time, other than by splits and merges. */
 bool table_emptied_after(const struct table *table, int64_t time);
+/* Whether the surveyed WALs show a region going back to earlier files at or after this time. */
+bool table_restored_since(const struct table *table, int64_t time);
+/* Whether a region still reads local index rows from the files of one that was split or merged. */
+bool table_inherits_local_rows(const struct table *table);
 /* Whether the surveyed WALs hold records of the legacy Indexer for it. */
 bool table_logs_index_records(const struct table *table);
 

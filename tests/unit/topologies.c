@@ -201,3 +201,26 @@ Test(topologies, a_broken_snapshot_stops_only_a_run_that_needs_it) {
             assert_contains(rebuild(folder, "root --index INH.TOWNS_NAME").err, ".hbase-snapshot/towns");
     }
 }
+
+Test(topologies, a_restored_table_needs_files_from_after_that_and_has_no_history) {
+    const char *folder = unpack_case("restored");
+    assert_refuses(folder, "unrestored/data root/WALs root/oldWALs --index RST.QUIET_V", "without its file");
+    assert_refuses(folder, "root/WALs root/oldWALs --index RST.QUIET_V", "went back to earlier files");
+    assert_refuses(folder, "root $(cat args) --index RST.QUIET_V " REPLAY, "went back to earlier files");
+    assert_refuses(folder, "root $(cat args) --index RST.FLUSHED_V " REPLAY, "went back to earlier files");
+    assert_repairs(folder, "root $(cat args) --snapshot quiet", "RST.QUIET_V");
+}
+
+Test(topologies, a_clone_under_the_tables_own_name_uses_sequence_ids_again) {
+    const char *folder = text_of("%s/cloned", unpack_case("restored"));
+    assert_repairs(folder, "root $(cat args)", "RST.QUIET_V");
+    assert_refuses(folder, "root $(cat args) " REPLAY, "went back to earlier files");
+}
+
+Test(topologies, a_split_rules_out_replay_only_for_a_views_local_index) {
+    const char *folder = unpack_case("local-splits");
+    assert_refuses(folder, "root --index SPL.MIXED_VIEW_W " REPLAY, "a view's local index");
+    assert_repairs(folder, "root --index SPL.MIDDLE_V " REPLAY, "SPL.MIDDLE");
+    assert_repairs(folder, "root --index SPL.JOINED_V " REPLAY, "SPL.JOINED");
+    assert_repairs(folder, "root --index SPL.CLONED_V " REPLAY, "SPL.CLONED");
+}

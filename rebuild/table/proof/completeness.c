@@ -3,6 +3,7 @@
 #include "formats/base/clock.h"
 #include "rebuild/table/proof/coverage.h"
 #include "rebuild/table/proof/files.h"
+#include "rebuild/table/proof/restoring.h"
 #include "rebuild/table/proof/tearing.h"
 #include "rebuild/table/stores.h"
 
@@ -25,7 +26,7 @@ static bool collect_logs(struct table *table, struct error *error) {
     bool ok = log_survey(table->cluster, &needs, INT64_MAX, error) && log_survey_recovered(table, error);
     vector_free(&needs);
     vector_each (region, &table->regions)
-        log_collect(table, region->info.name, &region->log);
+        ok = ok && region_collect_log(table, region, error);
     return ok;
 }
 
@@ -99,7 +100,10 @@ static bool check_region(struct coverage *coverage, struct region *region, struc
     if (!region->stored)
         return coverage_check_lineage(coverage, region, from_the_start, error) &&
                files_check_loads(region, &region->log, 0, error);
-    uint64_t behind = MIN(files_behind_from(region), region->rewound_to);
+    /* The check of the files then demands that they are those of that opening. */
+    vector_each (store, &region->stores)
+        store->flushed = MAX(store->flushed, region->restored.sequence);
+    uint64_t behind = MIN(files_behind_from(region), MAX(region->rewound_to, region->restored.sequence));
     uint64_t flushed = MIN(region_flushed(region), behind);
     struct log_claim claim = {&region->info, &region->log, flushed, region_time_after(region, flushed),
                               behind != UINT64_MAX};
@@ -250,7 +254,8 @@ bool table_prove_complete(struct table *table, struct error *error) {
         table->complete_until = MAX(ok ? table->complete_until : 0, table->stored->snapshot_time);
         table->holes.count = ok ? table->holes.count : 0;
         vector_each (region, &table->regions) {
-            log_collect(table, region->info.name, &region->log);
+            if (!ok)
+                log_collect(table, region->info.name, &region->log);
             region->complete_until = MAX(ok ? region->complete_until : 0, table->stored->snapshot_time);
         }
         ok = true;

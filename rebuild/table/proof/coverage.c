@@ -2,6 +2,7 @@
 
 #include "formats/base/clock.h"
 #include "rebuild/table/meta.h"
+#include "rebuild/table/proof/restoring.h"
 #include "rebuild/table/regions.h"
 
 #include <inttypes.h>
@@ -186,6 +187,10 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
     bool ok = log_survey(table->cluster, &needs, INT64_MAX, error) && coverage_open(lineage->coverage, error);
     vector_free(&needs);
     log_collect(table, parent->name, &ancestor.log);
+    if (ok && log_restart_time(&ancestor.log))
+        ok = fail(error, STATUS_REFUSED,
+                  "%s: the sequence ids of region %s started again before it was split or merged; %s", table->name,
+                  parent->name, table->stored ? "its history is lost" : "supply the table's files");
 
     /* HBase 1.x numbers a daughter from its own files, so only the time ties it to the closing. */
     const struct wal_marker *closing = closing_of(&ancestor.log);
@@ -200,6 +205,11 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
 }
 
 static bool check_generation(const struct lineage *lineage, struct log_claim claim, int depth, struct error *error) {
+    const struct wal_marker *restoration = log_last_restoration(claim.log, claim.region->name);
+    if (restoration && restoration->sequence > claim.after)
+        return fail(error, STATUS_REFUSED, "%s: region %s went back to earlier files at %s, as from a snapshot; %s",
+                    lineage->coverage->table->name, claim.region->name, show_time(restoration->write_time).text,
+                    lineage->coverage->table->stored ? "no WAL shows what that changed" : "supply the table's files");
     const struct wal_marker *opening = log_first_opening(claim.log);
     bool inherits = opening && (opening->files.count || opening->sequence > FIRST_OPENING);
     region_infos parents = {0};

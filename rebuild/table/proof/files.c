@@ -35,7 +35,7 @@ static struct named_file *find(const struct inventory *inventory, const char *na
 
 static void list_named_files(struct inventory *inventory) {
     vector_each (marker, &inventory->region->log.markers) {
-        bool adds = marker->kind != MARKER_FLUSH_START && marker->kind != MARKER_FLUSH_ABORT;
+        bool adds = marker_commits_files(marker) && marker->sequence >= inventory->region->restored.sequence;
         for (size_t i = 0; adds && i < marker->files.count; i++) {
             if (bytes_equal(marker->files.items[i].family, inventory->store->family))
                 *vector_add(&inventory->files) = (struct named_file){marker->files.items[i].name, marker, false};
@@ -109,6 +109,42 @@ static void hold_other_side(const struct inventory *inventory, const struct wal_
         hold(inventory, named->name);
 }
 
+static bool is_replaced(const struct store *store, const char *name) {
+    vector_each (file, &store->files) {
+        vector_each (replaced, &hfile_facts(file->hfile)->replaced) {
+            if (!strcmp(*replaced, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_older_than_opening(const struct region *region, const struct store_file *file,
+                                  const struct wal_marker *opening) {
+    if (file->bulk_loaded)
+        return file->sequence && file->sequence < opening->sequence;
+    int64_t created = hfile_facts(file->hfile)->create_time;
+    return created && created < opening->write_time - (region->restored.sequence ? 0 : MAX_CLOCK_SKEW_MS);
+}
+
+/* An opening lists every file, so an older one that no marker accounts for has been taken away, or put in since. */
+static bool check_strays(const struct inventory *inventory, struct error *error) {
+    const struct region *region = inventory->region;
+    const struct wal_marker *opening = NULL;
+    vector_each (marker, &region->log.markers)
+        opening = marker->kind == MARKER_OPEN ? marker : opening;
+    vector_each (file, &inventory->store->files) {
+        const char *name = file->stored.entry_name;
+        if (opening && !file->stored.recovered && !find(inventory, name) &&
+            is_older_than_opening(region, file, opening) && !is_replaced(inventory->store, name))
+            return fail(error, STATUS_REFUSED,
+                        "%s: region %s opened at %s without its file %s, as after restoring a snapshot; copy the "
+                        "table's folder again, and then the WALs",
+                        region->info.table, region->info.name, show_time(opening->write_time).text, name);
+    }
+    return true;
+}
+
 static bool check_store(struct inventory *inventory, struct error *error) {
     list_named_files(inventory);
     hold_what_is_there(inventory);
@@ -127,7 +163,7 @@ static bool check_store(struct inventory *inventory, struct error *error) {
                         (const char *)inventory->store->family.data, file->name, region->info.name,
                         show_time(file->first->write_time).text);
     }
-    return true;
+    return check_strays(inventory, error);
 }
 
 bool files_check_present(const struct region *region, struct error *error) {

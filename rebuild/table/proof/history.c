@@ -5,6 +5,7 @@
 #include "formats/base/clock.h"
 #include "rebuild/table/proof/coverage.h"
 #include "rebuild/table/proof/files.h"
+#include "rebuild/table/proof/restoring.h"
 #include "rebuild/table/stores.h"
 
 enum { LOOK_UP_COST = 64 << 10 }; /* a block of the usual size */
@@ -97,7 +98,7 @@ static bool survey_history(struct table *table, int64_t since, struct error *err
     bool ok = log_survey(table->cluster, &needs, INT64_MAX, error);
     vector_free(&needs);
     vector_each (region, &table->regions)
-        log_collect(table, region->info.name, &region->log);
+        ok = ok && region_collect_log(table, region, error);
     return ok;
 }
 
@@ -113,6 +114,11 @@ static bool check_region(struct coverage *coverage, struct region *region, int64
     uint64_t needed = judge_files(region, since);
     coverage->holes = &region->history_holes;
     coverage->holes->count = region->lineage.count = 0;
+    if (region->restored.sequence && (region->restored.time >= since || needed < region->restored.sequence))
+        return fail(
+            error, STATUS_REFUSED,
+            "%s: region %s went back to earlier files at %s, as from a snapshot; no WAL shows what that changed",
+            table->name, region->info.name, show_time(region->restored.time).text);
     if (needed == UINT64_MAX)
         return true;
     if (table->unlogged || !region->log.spans.count)
