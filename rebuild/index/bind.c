@@ -32,7 +32,7 @@ static struct sql_dialect dialect_of(const struct catalog *catalog) {
         int stamp, oldest, newest;
     } RELEASES[] = {
         {7, SQL_RELEASE(4, 3, 0), SQL_RELEASE(4, 4, 0)},
-        {8, SQL_RELEASE(4, 5, 0), SQL_RELEASE(4, 5, 2)},
+        {RELEASE_4_5, SQL_RELEASE(4, 5, 0), SQL_RELEASE(4, 5, 2)},
         {9, SQL_RELEASE(4, 6, 0), SQL_RELEASE(4, 6, 0)},
         {RELEASE_4_7, SQL_RELEASE(4, 7, 0), SQL_RELEASE(4, 7, 0)},
         {RELEASE_4_8, SQL_RELEASE(4, 8, 0), SQL_RELEASE(4, 8, 2)},

@@ -100,6 +100,7 @@ static void read_index_header(const struct reading *in) {
     definition->table = table;
     const char *parent = read_text(in, "DATA_TABLE_NAME");
     const struct cell *state = find_cell(in, "INDEX_STATE");
+    const struct cell *order = find_cell(in, "ROW_KEY_ORDER_OPTIMIZABLE");
     const struct cell *rebuild = find_cell(in, "ASYNC_REBUILD_TIMESTAMP");
     bool rebuilding = rebuild && read_number(in, "ASYNC_REBUILD_TIMESTAMP", PHOENIX_BIGINT, 0);
     uint8_t type = read_byte(in, "INDEX_TYPE");
@@ -122,6 +123,7 @@ static void read_index_header(const struct reading *in) {
         .create_time = INT64_MAX,
         .async_rebuild_time = rebuilding ? rebuild->timestamp : 0,
         .sequence_number = table->sequence_number,
+        .key_order_time = order ? order->timestamp : 0,
         .definition = definition,
     };
     table->info.is_local = type == TYPE_LOCAL;
@@ -173,6 +175,8 @@ static void read_header(struct reading *in) {
     table->ttl = read_text(in, "TTL");
     if (!table->ttl && read_number(in, "PHOENIX_TTL", PHOENIX_BIGINT, 0))
         table->ttl = "PHOENIX_TTL";
+    table->relaxed_ttl = find_cell(in, "IS_STRICT_TTL") && !read_byte(in, "IS_STRICT_TTL");
+    table->cache_ms = read_number(in, "UPDATE_CACHE_FREQUENCY", PHOENIX_BIGINT, 0);
     if (table->info.is_index)
         read_index_header(in);
     read_layout(in);
@@ -228,7 +232,7 @@ static void read_link(const struct reading *in) {
         in->table->parent_link = arena_text(&in->catalog->arena, in->key[FAMILY]);
         in->table->parent_tenant = read_text(in, "PARENT_TENANT_ID");
     } else if (type == LINK_TRANSFORMING) {
-        in->table->transforming = true;
+        in->table->transformed = true; /* the link outlives the transform */
     }
 }
 

@@ -28,6 +28,12 @@ struct index_info {
     int64_t create_time;                /* the timestamp of its oldest catalog cell */
     int64_t async_rebuild_time;         /* the timestamp of its ASYNC_REBUILD_TIMESTAMP cell, if that is not 0 */
     int64_t sequence_number, parent_sequence_number; /* TABLE_SEQ_NUM, which every change of schema raises */
+    /* The longest UPDATE_CACHE_FREQUENCY of its table or view, that one's ancestors and the views below it. */
+    int64_t cache_ms;
+    /* Only where a key column is descending and of variable width, which 4.5 gave another separator. Phoenix switches
+     * an older index over as it enters state b, without rewriting its rows. */
+    bool key_order_will_change;
+    int64_t key_order_time; /* when it was created or switched; 0 if that is still to come */
     const struct index_definition *definition;
 };
 

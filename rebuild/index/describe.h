@@ -8,6 +8,7 @@
 /* Each release stamps SYSTEM.CATALOG's own definition with a small number. 5.0 has that of 4.14, and 5.1 that of 4.16.
  */
 enum release {
+    RELEASE_4_5 = 8,
     RELEASE_4_7 = 15,
     RELEASE_4_8 = 18,
     RELEASE_4_14 = 28,

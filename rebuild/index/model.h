@@ -35,9 +35,9 @@ struct table {
     const char *physical_name, *default_family, *view_statement, *index_where, *ttl;
     const char *physical_link, *parent_link, *parent_tenant;
     bool multi_tenant, immutable, unlogged, namespace_mapped, single_cell;
-    bool eventual, transforming;
+    bool eventual, transformed, relaxed_ttl;
     int encoding;
-    int64_t sequence_number;
+    int64_t sequence_number, cache_ms;
     struct bytes index_id;
     struct index_info *index;      /* NULL unless it is one */
     VECTOR(struct column) columns; /* its own, sorted by name */
@@ -54,6 +54,7 @@ struct table {
     const struct table *extended_by;         /* a view below it that adds key columns */
     const struct table *expiring_view;       /* a view below it with a TTL of its own */
     const struct table *rival;               /* an index whose rows cannot be told from this one's */
+    int64_t cache_ms_below;                  /* the longest of its own and its views' */
     size_t place;                            /* among its home's guests */
     column_list cell_columns;                /* sorted by family and qualifier; a root also has those of its views */
     enum single_cell_dialect dialect;

@@ -17,6 +17,10 @@ static bool check_ttl(const struct compile_context *context, const struct table 
         return fail(error, STATUS_REFUSED, "%s has a view-level TTL" REMEDY, table->info.label);
     if (table->ttl[strspn(table->ttl, "0123456789")])
         return fail(error, STATUS_REFUSED, "%s has a conditional TTL, %s" REMEDY, table->info.label, table->ttl);
+    if (table->relaxed_ttl)
+        return fail(error, STATUS_REFUSED,
+                    "%s has a TTL with IS_STRICT_TTL=false, so its rows expire whenever a compaction runs" REMEDY,
+                    table->info.label);
     return descriptor_has_ttl(context->data, table) ||
            fail(error, STATUS_REFUSED,
                 "the catalog gives %s a TTL of %s seconds, but the inputs hold no table descriptor that agrees; supply "
@@ -32,10 +36,10 @@ static bool check_lineage(const struct compile_context *context, const struct ta
                         "the catalog's entry for %s cannot be used: %s; supply all of "
                         "SYSTEM.CATALOG's files and WALs",
                         table->info.label, table->flaw);
-        if (table->transforming)
+        if (table->transformed)
             return fail(error, STATUS_REFUSED,
-                        "%s is being transformed to another storage scheme; wait for that to "
-                        "finish, and copy the inputs again",
+                        "%s is being transformed to another storage scheme, or has been, and its new table may hold "
+                        "unverified rows" REMEDY,
                         table->info.label);
         if (!check_ttl(context, table, error))
             return false;

@@ -255,10 +255,20 @@ static const struct column *find_origin(struct catalog *catalog, const struct ta
     return table_column(data, arena_text(&catalog->arena, family), colon + 1);
 }
 
+static void resolve_key_order(const struct catalog *catalog, const struct table *table) {
+    bool matters = false;
+    for (size_t i = 0; i < table->key->count; i++)
+        matters |= table->key->fields[i].descending && !table->key->fields[i].type->fixed;
+    table->index->key_order_will_change = matters && !table->key->order_optimized && catalog->release >= RELEASE_4_5;
+    if (!matters)
+        table->index->key_order_time = 0;
+}
+
 static void resolve_index(struct catalog *catalog, struct table *table) {
     struct index_info *index = table->index;
     const struct table *parent = table->parent;
     index->index_table = table->info.hbase_table;
+    resolve_key_order(catalog, table);
     if (!parent) {
         index->parent_label = name_label(&catalog->arena, table->tenant, table->schema, index->parent);
         index->data_table = hbase_name(catalog, table, index->parent);
@@ -319,6 +329,23 @@ static void resolve(struct catalog *catalog, struct table *table, int depth) {
     table->progress = RESOLVED;
 }
 
+/* A write maintains the indexes that the client has cached with the table or view that it goes through, and a view
+ * follows its parent's UPDATE_CACHE_FREQUENCY whatever its own row says (ViewUtil.addDerivedColumnsFromParent). */
+static void resolve_caching(const struct catalog *catalog) {
+    const int64_t longest = INT64_C(1) << 52; /* for NEVER; any reader of JSON takes it exactly */
+    vector_each (table, &catalog->tables)
+        for (struct table *above = *table; above && !(*table)->index; above = above->parent)
+            above->cache_ms_below = MAX(above->cache_ms_below, (*table)->cache_ms);
+    vector_each (table, &catalog->tables) {
+        if (!(*table)->index || !(*table)->parent)
+            continue;
+        int64_t cache_ms = (*table)->parent->cache_ms_below;
+        for (const struct table *above = (*table)->parent; above; above = above->parent)
+            cache_ms = MAX(cache_ms, above->cache_ms);
+        (*table)->index->cache_ms = MIN(cache_ms, longest);
+    }
+}
+
 static int compare_names(const void *a, const void *b) {
     return strcmp(((const struct column *)a)->name, ((const struct column *)b)->name);
 }
@@ -345,6 +372,7 @@ void catalog_finish(struct catalog *catalog) {
     }
     vector_each (table, &catalog->tables)
         resolve(catalog, *table, 0);
+    resolve_caching(catalog);
     vector_each (table, &catalog->tables)
         vector_sort(&(*table)->cell_columns, compare_cell_columns);
     vector_each (home, &catalog->homes)

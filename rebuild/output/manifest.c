@@ -62,6 +62,7 @@ static void describe_index(json_t *object, const struct index_info *index) {
     set(object, "disable_timestamp", json_integer(index->disable_timestamp));
     set(object, "sequence_number", json_integer(index->sequence_number));
     set(object, "parent_sequence_number", json_integer(index->parent_sequence_number));
+    set(object, "cache_ms", json_integer(index->cache_ms));
 }
 
 static void describe_outcome(json_t *object, const struct index_job *job) {

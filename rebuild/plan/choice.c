@@ -51,6 +51,15 @@ static bool check_writable(const struct index_job *job, const struct index_shape
     return true;
 }
 
+/* load.sh asks for state b after emptying an index, and in any state but these. */
+static bool check_key_order(const struct plan *plan, const struct index_info *index, struct error *error) {
+    bool will_resume = plan->requested == METHOD_FULL || !strchr("aied", index->state);
+    return plan->only_compares || !index->key_order_will_change || !will_resume ||
+           fail(error, STATUS_REFUSED,
+                "its descending keys are laid out as before Phoenix 4.5, and resuming its maintenance changes that; "
+                "run ALTER INDEX ... REBUILD ASYNC first, copy the inputs again, and use --method reconcile");
+}
+
 static void check_definitions(struct plan *plan, struct table_job *table, const struct catalog *catalog) {
     struct maintainer *maintainer = maintainer_new(catalog, table_descriptor(table->data), table->path);
     VECTOR(struct index_job *) accepted = {0};
@@ -64,7 +73,8 @@ static void check_definitions(struct plan *plan, struct table_job *table, const 
             job_refuse(plan, table, *job, &error);
     }
     for (size_t i = 0; i < accepted.count; i++) {
-        if (!check_writable(accepted.items[i], maintainer_shape(maintainer, (uint32_t)i), &error))
+        if (!check_writable(accepted.items[i], maintainer_shape(maintainer, (uint32_t)i), &error) ||
+            !check_key_order(plan, accepted.items[i]->index, &error))
             job_refuse(plan, table, accepted.items[i], &error);
     }
     vector_free(&accepted);
@@ -115,6 +125,9 @@ static const char *doubt_about(const struct table_job *table, const struct index
         return "the index was created disabled, and never built";
     if ((index->state == 'b' || index->state == 'r') && !resumed)
         return "the index is building, and not after ALTER INDEX ... REBUILD ASYNC, so it may be unfinished or erased";
+
+    if (index->key_order_time >= job->window_start && index->key_order_time - CREATION_SLACK_MS > index->create_time)
+        return "Phoenix may have changed the layout of its descending keys in the window, without rewriting them";
 
     int64_t created = index->create_time ? index->create_time : oldest_region(table->data) + CREATION_SLACK_MS;
     if (job->index_table && job->index_table != table->data &&

@@ -99,7 +99,7 @@ static void group_by_table(struct plan *plan) {
 
 bool plan_make(struct cluster *cluster, const struct plan_request *request, struct plan **plan, struct error *error) {
     struct plan *fresh = memory_new(struct plan);
-    *fresh = (struct plan){.cluster = cluster, .requested = request->method};
+    *fresh = (struct plan){.cluster = cluster, .requested = request->method, .only_compares = request->every_index};
     const struct catalog *catalog = NULL;
     progress_begin(cluster_resources(cluster), "planning", 0);
     bool ok = cluster_catalog(cluster, &catalog, error) && select_indexes(fresh, catalog, request, error);

@@ -9,7 +9,7 @@ enum { DEFAULT_OVERLAP_MS = 5 * 60 * 1000 };
 
 struct plan_request {
     name_list indexes; /* empty for all that are broken */
-    bool every_index;  /* with no names, take the healthy ones too */
+    bool every_index;  /* for verify: with no names, take the healthy ones too */
     enum method method;
     int64_t since; /* 0 if not given */
     int64_t overlap;
@@ -60,6 +60,7 @@ struct index_job {
 struct plan {
     struct cluster *cluster;
     enum method requested;
+    bool only_compares;            /* for verify, after which nothing is loaded */
     VECTOR(struct index_job) jobs; /* by label */
     struct arena arena;            /* holds the jobs' texts */
     VECTOR(struct table_job *) tables;

@@ -149,7 +149,8 @@ find_gap() {
   local i=$1 t=${index_table_number[$1]} horizon=${index_horizon[$1]} cached
   read_index "$i"
   read_table "$t"
-  gap='' cached=$live_cache_ms
+  gap='' cached=${index_cache_ms[i]:-0}
+  ((cached >= live_cache_ms)) || cached=$live_cache_ms
   [[ ! $clients_restarted ]] || cached=0
   if [[ $writes_stopped ]]; then
     return

@@ -6,7 +6,8 @@ set -eo pipefail
 declare created catalog_table
 declare -a index_label index_tenant index_schema index_name index_parent index_kind index_on_view index_data_table
 declare -a index_index_table index_state index_state_time index_sequence_number index_parent_sequence_number
-declare -a index_maintained index_neighbour index_method index_window_start index_horizon index_table_number
+declare -a index_cache_ms index_maintained index_neighbour index_method index_window_start index_horizon
+declare -a index_table_number
 declare -a table_name table_regions table_must_be_empty table_newest_region
 declare -a posts_table posts_replaces_until posts_timestamp
 declare -a file_path file_size file_cksum file_table_number

@@ -25,9 +25,11 @@ Test(maintainer, features_that_cannot_be_exact_are_refused_by_name) {
         {PLAIN "||I;INDEX_CONSISTENCY=e", "eventually consistent"},
         {PLAIN "||T;TTL=V = 'gone'", "conditional TTL, V = 'gone'"},
         {PLAIN "||T;TTL=600", "TTL of 600 seconds"},
+        {PLAIN "||T;TTL=600;IS_STRICT_TTL=0x00", "IS_STRICT_TTL=false"},
         {PLAIN VIEW("ID = 1") "||W;TTL=600", "W has a view-level TTL"},
         {ON_VIEW "||W;PHOENIX_TTL=600", "W has a view-level TTL"},
         {PLAIN "||T||T_1;LINK_TYPE=7", "being transformed"},
+        {PLAIN "||T||T_1;LINK_TYPE=7\n||T;PHYSICAL_TABLE_NAME=T_1", "or has been"},
         {PLAIN VIEW("ID = 1") COLUMN("||W|MORE", "VARCHAR", 3), "the view W adds key columns"},
         {ON_VIEW "||J;TABLE_TYPE=i;DATA_TABLE_NAME=W\n" SHARED("||J"), "cannot be told from those of J"},
         {PLAIN COLUMN("||I|: SECRET(V)", "VARCHAR", 0) "||I|: SECRET(V);COLUMN_DEF= SECRET(V)", "SECRET(V)"},
@@ -63,7 +65,7 @@ Test(maintainer, damaged_definitions_are_refused) {
 }
 
 Test(maintainer, a_ttl_that_the_descriptor_repeats_is_accepted) {
-    const struct catalog *catalog = make_catalog(NULL, PLAIN "||T;TTL=600\n||I;TTL=600");
+    const struct catalog *catalog = make_catalog(NULL, PLAIN "||T;TTL=600;IS_STRICT_TTL=0x01\n||I;TTL=600");
     struct family_descriptor family = {BYTES("0"), {&(struct setting){"TTL", "600"}, 1}};
     struct table_descriptor data = {.name = "T", .families = {&family, 1}};
     struct maintainer *maintainer = new_maintainer(catalog, &data, WRITE_PATH_CONSISTENT);
@@ -152,6 +154,22 @@ Test(maintainer, a_row_needs_a_cell_in_a_family_of_its_table) {
     cr_expect_str_eq(rows_for(PLAIN, "80000001 B:56=61"), "");
     cr_expect_str_eq(rows_for(PLAIN, "80000001 0:5f30=78 B:56=61"), "0080000001" VERIFIED);
     cr_expect_str_eq(rows_for(ON_VIEW COLUMN("||W|X|B", "VARCHAR", 3), "80000001 B:58=61"), "00000080000001" VERIFIED);
+}
+
+Test(maintainer, an_index_is_cached_as_long_as_any_view_that_writes_to_it) {
+#define FAMILY_OF_VIEWS                                                                                                \
+    ON_VIEW "||CHILD;TABLE_TYPE=v\n||CHILD||W;LINK_TYPE=3\n||OTHER;TABLE_TYPE=v\n||OTHER||T;LINK_TYPE=2\n"
+    static const struct {
+        const char *lines;
+        int64_t cache_ms;
+    } CASES[] = {
+        {FAMILY_OF_VIEWS "||T;UPDATE_CACHE_FREQUENCY=5\n||W;UPDATE_CACHE_FREQUENCY=0", 5},
+        {FAMILY_OF_VIEWS "||CHILD;UPDATE_CACHE_FREQUENCY=7\n||W;UPDATE_CACHE_FREQUENCY=6", 7},
+        {FAMILY_OF_VIEWS "||OTHER;UPDATE_CACHE_FREQUENCY=8\n||I;UPDATE_CACHE_FREQUENCY=9", 0},
+        {FAMILY_OF_VIEWS "||W;UPDATE_CACHE_FREQUENCY=9223372036854775807", INT64_C(1) << 52},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        cr_expect_eq(index_named(make_catalog(NULL, CASES[i].lines), "I")->cache_ms, CASES[i].cache_ms, "case %zu", i);
 }
 
 Test(maintainer, rows_that_phoenix_could_not_index_are_faults) {

@@ -110,6 +110,14 @@ Test(load, cached_metadata_delays_activation) {
     expect("--clients-restarted", 0, ACTIVATE);
 }
 
+Test(load, so_does_the_cached_metadata_of_a_related_view) {
+    set_state('b', 1000);
+    update(the_index, "{\"cache_ms\": 1000}");
+    expect(NULL, 1, PUT LOAD UNSTAGE);
+    update(the_index, "{\"cache_ms\": 999}");
+    expect(NULL, 0, ACTIVATE);
+}
+
 Test(load, an_index_without_files_is_still_activated) {
     set_state('b', 1000);
     update(manifest, "{\"files\": [], \"tables\": []}");

@@ -134,6 +134,15 @@ Test(recover, does_not_wait_for_ever_on_cached_metadata) {
     assert_calls(PAUSE RESUME "unpause S.I\n");
 }
 
+Test(recover, nor_on_that_of_a_related_view) {
+    const char *path = text_of("%s/plan", fake);
+    const json_t *plan = parse_json(read_text(path));
+    json_object_set_new((json_t *)json_at(plan, "indexes.0"), "cache_ms", json_integer(INT64_C(1) << 52));
+    cr_assert_eq(json_dump_file(plan, path, 0), 0);
+    recover(NULL, 3);
+    assert_calls(PAUSE RESUME "unpause S.I\n");
+}
+
 Test(recover, hostile_names_stay_text) {
     set_plan("a 'b' $(c)", 900);
     recover(NULL, 0);
