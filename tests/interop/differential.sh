@@ -23,7 +23,7 @@ for seed in $seeds; do
     "$REKINDLE" rebuild root -o full --method full "${arguments[@]}"
     "${LAB%/*}/judge" . replay . reconcile
     "${LAB%/*}/judge" --empty . full
-    echo "seed $seed: $(grep -c '^CREATE .*INDEX ' scenario.sql) indexes right by every method"
+    echo "seed $seed: $(grep -c '^!disable .* 0$' scenario.sql) indexes right by every method"
   )
   rm -r "seed-$seed"
 done

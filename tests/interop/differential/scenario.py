@@ -217,9 +217,13 @@ class Table:
         while len(target.indexes) < count:
             name = f"{target.name}_I{len(target.indexes)}"
             try:
-                print(f"{self.index_statement(target, name)};")
+                statement = self.index_statement(target, name)
             except Impossible:
                 continue
+            if " WHERE " in statement:  # Phoenix tries the WHERE on random text, which it sometimes fails to quote
+                print(f"!try {statement.replace('INDEX', 'INDEX IF NOT EXISTS', 1)};\n" * 3, end="")
+            else:
+                print(f"{statement};")
             target.indexes.append(name)
             if target.name == self.name and self.shape != "local":
                 self.storage.append(self.scenario.physical(name))
