@@ -56,6 +56,11 @@ static bool check_ownership(const struct table *index, struct error *error) {
                     "its rows in %s cannot be told from those of %s, since their keys start alike; drop one of the two "
                     "and create it again",
                     index->home->name, index->rival->info.label);
+    /* ScanUtil.getTenantIdBytes does not invert it. */
+    if (index->tenant_value.size && data->key->fields[0].descending)
+        return fail(
+            error, STATUS_REFUSED,
+            "its table's tenant column is DESC, which a tenant's connections store differently from others" REMEDY);
     if (data->extended_by)
         return fail(
             error, STATUS_REFUSED,

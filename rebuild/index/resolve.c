@@ -1,6 +1,7 @@
 /* Links the catalog's tables to their parents, and works out what they inherit and where they live. */
 #include "rebuild/index/model.h"
 
+#include <nettle/base64.h>
 #include <strings.h>
 
 #define INDEX_ID_COLUMN "_INDEX_ID"
@@ -169,7 +170,36 @@ static void resolve_key(struct catalog *catalog, struct table *table) {
     vector_free(&columns);
 }
 
-/* A connection names its tenant by a string, whatever the column's type. */
+static bool decode_base64(struct arena *arena, struct bytes *text) {
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    struct bytes encoded = *text;
+    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(encoded.size));
+    text->data = decoded;
+    return base64_decode_update(&decoder, &text->size, decoded, encoded.size, (const char *)encoded.data) && text->size;
+}
+
+/* A connection names its tenant by a string, whatever the column's type; by base64 if that is binary. */
+static struct bytes tenant_in_key(struct catalog *catalog, struct table *table, struct phoenix_field field) {
+    struct bytes name = bytes_of(table->tenant);
+    bool binary = field.type->kind == KIND_BINARY;
+    if (binary && !decode_base64(&catalog->arena, &name)) {
+        table_flaw(catalog, table, "its tenant is not the base64 that a binary column calls for");
+        return BYTES("");
+    }
+    struct buffer literal = {0};
+    struct buffer value = {0};
+    struct error error;
+    const struct phoenix_type *type = phoenix_type_of(binary ? PHOENIX_VARBINARY : PHOENIX_VARCHAR);
+    phoenix_print_value(&literal, (struct phoenix_field){.type = type}, name);
+    if (!phoenix_parse_value(&value, field, buffer_bytes(&literal), &error))
+        table_flaw(catalog, table, "its tenant %s", error.message);
+    struct bytes kept = arena_copy(&catalog->arena, buffer_bytes(&value));
+    buffer_free(&literal);
+    buffer_free(&value);
+    return kept;
+}
+
 static void resolve_tenant(struct catalog *catalog, struct table *table) {
     const struct table *root = table->root;
     table->id_position = table->index_id.size ? table_key_position(table, INDEX_ID_COLUMN) : NO_POSITION;
@@ -181,18 +211,8 @@ static void resolve_tenant(struct catalog *catalog, struct table *table) {
     table->tenant_position = table->id_position == 0;
     if ((size_t)table->tenant_position >= table->key->count)
         table_flaw(catalog, table, "its key has no tenant column");
-    if (!*table->tenant)
-        return;
-    struct buffer literal = {0};
-    struct buffer value = {0};
-    struct error error;
-    phoenix_print_value(&literal, (struct phoenix_field){.type = phoenix_type_of(PHOENIX_VARCHAR)},
-                        bytes_of(table->tenant));
-    if (!phoenix_parse_value(&value, root->key->fields[0], buffer_bytes(&literal), &error))
-        table_flaw(catalog, table, "its tenant %s", error.message);
-    table->tenant_value = arena_copy(&catalog->arena, buffer_bytes(&value));
-    buffer_free(&literal);
-    buffer_free(&value);
+    if (*table->tenant)
+        table->tenant_value = tenant_in_key(catalog, table, root->key->fields[0]);
 }
 
 static const char *hbase_name(struct catalog *catalog, const struct table *table, const char *name) {

@@ -248,6 +248,24 @@ Test(maintainer, each_row_goes_to_its_own_tenants_view) {
     cr_expect_str_eq(index_rows_of(maintainer, "75008000000180000005 0:56=61"), "");
 }
 
+#define OF_TENANT(tenant)                                                                                              \
+    TENANTS tenant "||W;TABLE_TYPE=v\n" tenant "||W||T;LINK_TYPE=2\n" tenant INDEX_OF("W") SHARED(tenant "||I")        \
+        COLUMN(tenant "||I|:ORG", "VARCHAR", 1) COLUMN(tenant "||I|:KIND", "INTEGER", 2)                               \
+            COLUMN(tenant "||I|:ID", "INTEGER", 3)
+#define BINARY_ORG "||T|ORG;DATA_TYPE=BINARY;COLUMN_SIZE=4\n"
+
+Test(maintainer, a_binary_tenant_is_named_in_base64) {
+    const struct maintainer *maintainer = maintainer_of(make_catalog(NULL, OF_TENANT("AQID") BINARY_ORG), "I");
+    cr_expect_str_eq(index_rows_of(maintainer, "010203008000000180000002 0:56=61"),
+                     "0000010203008000000180000002" VERIFIED);
+    cr_expect_str_eq(index_rows_of(maintainer, "415149448000000180000002 0:56=61"), "");
+    assert_contains(refusal_of(make_catalog(NULL, OF_TENANT("a!") BINARY_ORG), "I"), "base64");
+}
+
+Test(maintainer, a_tenants_index_is_refused_if_the_tenant_column_descends) {
+    assert_contains(refusal_of(make_catalog(NULL, OF_TENANT("acme") "||T|ORG;SORT_ORDER=1"), "I"), "DESC");
+}
+
 /* Any bytes but those that would pass for a separator. */
 static struct bytes random_value(struct random *random, struct phoenix_field field) {
     size_t size = field.type->fixed ? field.type->width : random_below(random, 4);
