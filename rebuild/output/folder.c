@@ -10,10 +10,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 struct output_folder {
@@ -116,6 +118,36 @@ static bool check_same_device(const struct output_folder *folder, struct error *
                 folder->path);
 }
 
+static bool copy_access_lists(const char *from, const char *to) {
+    static const char *const names[] = {"system.posix_acl_access", "system.posix_acl_default"};
+    uint8_t *list = memory_resize(NULL, XATTR_SIZE_MAX, 1);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
+        ssize_t size = getxattr(from, names[i], list, XATTR_SIZE_MAX);
+        if (size >= 0)
+            ok = !setxattr(to, names[i], list, (size_t)size, 0);
+        else
+            ok = errno == ENOTSUP || (errno == ENODATA && (!removexattr(to, names[i]) || errno == ENODATA));
+    }
+    free(list);
+    return ok;
+}
+
+/* The output holds table data, so it is as private as the folder that it replaces. Only root can keep the owner, and
+ * the rights of a group that cannot be kept go to no other. */
+static bool inherit_access(const struct output_folder *folder, struct error *error) {
+    struct stat old;
+    struct stat fresh;
+    if (stat(folder->path, &old))
+        return errno == ENOENT || fail(error, STATUS_IO, "%s: cannot examine: %m", folder->path);
+    if (chown(folder->staging, old.st_uid, old.st_gid))
+        (void)!chown(folder->staging, (uid_t)-1, old.st_gid);
+    bool ok = copy_access_lists(folder->path, folder->staging) && !stat(folder->staging, &fresh);
+    mode_t mode = (old.st_mode & ALLPERMS & ~(ok && fresh.st_gid == old.st_gid ? 0U : S_IRWXG)) | S_IRWXU;
+    return (ok && ((fresh.st_mode & ALLPERMS) == mode || !chmod(folder->staging, mode))) ||
+           fail(error, STATUS_IO, "%s: cannot give its permissions to the new output: %m", folder->path);
+}
+
 static void set_open_folder(struct output_folder *folder) {
     pthread_mutex_lock(&renaming);
     open_folder = folder;
@@ -137,7 +169,7 @@ bool output_folder_open(const char *path, struct output_folder **folder, struct 
     pthread_mutex_unlock(&renaming);
     ok = ok && check_replaceable(fresh->path, &occupied, error) && check_same_device(fresh, error) &&
          disk_remove_tree(fresh->staging, error) && disk_remove_tree(fresh->replaced, error) &&
-         disk_make_folders(fresh->staging, error);
+         disk_make_folders(fresh->staging, error) && inherit_access(fresh, error);
     if (!ok)
         output_folder_close(fresh);
     *folder = ok ? fresh : NULL;

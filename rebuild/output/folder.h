@@ -6,7 +6,7 @@
 struct output_folder;
 
 /* Fails with STATUS_LOCKED if another run has it, and refuses a path that is neither absent, empty nor an earlier
- * output. Clears what a killed run left. */
+ * output. Clears what a killed run left. The new folder takes the permissions of any that it replaces. */
 bool output_folder_open(const char *path, struct output_folder **folder, struct error *error);
 /* Where to write. */
 const char *output_folder_staging(const struct output_folder *folder);

@@ -3,6 +3,10 @@
 #include "formats/base/disk.h"
 #include "tests/unit/support/support.h"
 
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
 #define MANIFEST BYTES("{\"format\": \"rekindle-output\", \"version\": 1}")
 
 static struct output_folder *stage(const char *path, const char *file) {
@@ -34,6 +38,44 @@ Test(output_folder, appears_whole_and_replaces_an_earlier_one_whole) {
     cr_assert_str_eq(tree(above), "./deep/out/hfiles/first ./deep/out/manifest.json ");
     commit(stage(path, "second"));
     cr_assert_str_eq(tree(above), "./deep/out/hfiles/second ./deep/out/manifest.json ");
+}
+
+static const char *access_of(const char *path) {
+    struct stat status;
+    cr_assert(!stat(path, &status));
+    return text_of("%o %u:%u", status.st_mode & ALLPERMS, status.st_uid, status.st_gid);
+}
+
+Test(output_folder, stays_as_private_as_the_folder_that_it_replaces) {
+    static const mode_t modes[] = {0700, 02770, 0750};
+    const char *path = scratch_folder();
+    umask(022);
+    cr_assert(geteuid() || !chown(path, 1, 2));
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        cr_assert(!chmod(path, modes[i]));
+        const char *before = access_of(path);
+        struct output_folder *folder = stage(path, "cells");
+        cr_expect_str_eq(access_of(output_folder_staging(folder)), before);
+        commit(folder);
+        cr_expect_str_eq(access_of(path), before);
+    }
+}
+
+/* Beside a list, the mode's group bits are only a mask: alone they would let the whole group in. */
+Test(output_folder, keeps_an_access_control_list) {
+    const struct bytes list = BYTES("\2\0\0\0"
+                                    "\x01\0\7\0\xff\xff\xff\xff"   /* user::rwx */
+                                    "\x02\0\5\0\0\0\0\0"           /* user:root:r-x */
+                                    "\x04\0\0\0\xff\xff\xff\xff"   /* group::--- */
+                                    "\x10\0\5\0\xff\xff\xff\xff"   /* mask::r-x */
+                                    "\x20\0\0\0\xff\xff\xff\xff"); /* other::--- */
+    const char *path = scratch_folder();
+    if (setxattr(path, "system.posix_acl_access", list.data, list.size, 0))
+        cr_skip_test("the scratch folder's file system has no access control lists");
+    commit(stage(path, "cells"));
+    uint8_t kept[100];
+    cr_assert_eq(getxattr(path, "system.posix_acl_access", kept, sizeof kept), (ssize_t)list.size);
+    cr_expect_arr_eq(kept, list.data, list.size);
 }
 
 Test(output_folder, clears_what_a_killed_run_left) {
