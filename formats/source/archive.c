@@ -15,9 +15,11 @@ enum {
 struct member {
     const char *path; /* a folder's ends in a slash */
     enum packed_kind kind;
-    size_t number;      /* its place in the archive */
-    const char *target; /* of a hard link */
-    bool is_foreign;    /* large, and not HBase's */
+    size_t number;         /* its place in the archive */
+    const char *target;    /* of a hard link */
+    struct member *first;  /* of those that are names of one file */
+    struct member *holder; /* in the first: the last of them that came with content */
+    bool is_foreign;       /* large, and not HBase's */
     _Atomic bool is_kept;
     uint8_t head[SOURCE_HEAD_SIZE];
     uint64_t size;
@@ -123,12 +125,43 @@ static int compare_members(const void *left, const void *right) {
     return order ? order : COMPARE(a->number, b->number);
 }
 
+/* The place of the first member that does not sort before this path and number. */
+static size_t lower_bound(const struct archive_source *archive, const char *path, size_t number) {
+    const struct member *key = &(struct member){.path = path, .number = number};
+    size_t low = 0;
+    for (size_t high = archive->sorted.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_members(&archive->sorted.items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The last member of this path among those before `number`. */
+static struct member *find_member(const struct archive_source *archive, const char *path, size_t number) {
+    size_t at = lower_bound(archive, path, number);
+    return at && !strcmp(archive->sorted.items[at - 1]->path, path) ? archive->sorted.items[at - 1] : NULL;
+}
+
+/* A hard link means what its target was at that point, which may have its own path: GNU tar stores so a file that it
+ * meets twice. In cpio, a file's content comes with the last of its names. */
+static void join_links(const struct archive_source *archive, struct member *member) {
+    const struct member *target = member->target ? find_member(archive, member->target, member->number) : NULL;
+    member->first = target ? target->first : member;
+    if (member->kind == PACKED_FILE)
+        member->first->holder = member;
+}
+
 static void sort_members(struct archive_source *archive) {
     vector_each (member, &archive->members) {
         if (*(*member)->path)
             *vector_add(&archive->sorted) = *member;
     }
     vector_sort(&archive->sorted, compare_members);
+    vector_each (member, &archive->members)
+        join_links(archive, *member);
     size_t kept = 0;
     vector_each (member, &archive->sorted) {
         kept -= kept && !strcmp(archive->sorted.items[kept - 1]->path, (*member)->path);
@@ -137,39 +170,13 @@ static void sort_members(struct archive_source *archive) {
     archive->sorted.count = kept;
 }
 
-/* The place of the first member whose path is not less. */
-static size_t lower_bound(const struct archive_source *archive, const char *path) {
-    size_t low = 0;
-    for (size_t high = archive->sorted.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(archive->sorted.items[middle]->path, path) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static struct member *find_member(const struct archive_source *archive, const char *path) {
-    size_t at = lower_bound(archive, path);
-    return at < archive->sorted.count && !strcmp(archive->sorted.items[at]->path, path) ? archive->sorted.items[at]
-                                                                                        : NULL;
-}
-
-/* A hard link stands for another member. A symbolic link stands for nothing. */
-static struct member *content_of(const struct archive_source *archive, struct member *member) {
-    if (member && member->kind == PACKED_HARD_LINK)
-        member = find_member(archive, member->target);
-    return member && member->kind == PACKED_FILE ? member : NULL;
-}
-
 static bool archive_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
                          struct error *error) {
     (void)error;
     const struct archive_source *archive = (const struct archive_source *)source;
     const char *prefix = arena_printf(arena, "%s%s", path, *path ? "/" : "");
     size_t prefix_size = strlen(prefix);
-    for (size_t at = lower_bound(archive, prefix); at < archive->sorted.count;) {
+    for (size_t at = lower_bound(archive, prefix, 0); at < archive->sorted.count;) {
         struct member *member = archive->sorted.items[at++];
         if (strncmp(member->path, prefix, prefix_size) != 0)
             break;
@@ -177,11 +184,12 @@ static bool archive_list(struct source *source, const char *path, struct arena *
         int size = (int)strcspn(rest, "/");
         if (!size)
             continue;
-        const struct member *content = rest[size] ? NULL : content_of(archive, member);
+        /* A symbolic link has no content, but must not pass for an empty file that nobody need open. */
+        uint64_t file_size = member->first->holder ? member->first->holder->size : 1;
         const char *name = arena_printf(arena, "%.*s", size, rest);
-        *vector_add(listing) = (struct source_entry){name, rest[size] != '\0', content ? content->size : 0};
+        *vector_add(listing) = (struct source_entry){name, rest[size] != '\0', rest[size] ? 0 : file_size};
         if (rest[size])
-            at = lower_bound(archive, arena_printf(arena, "%s%s%c", prefix, name, '/' + 1));
+            at = lower_bound(archive, arena_printf(arena, "%s%s%c", prefix, name, '/' + 1), 0);
     }
     return true;
 }
@@ -189,7 +197,8 @@ static bool archive_list(struct source *source, const char *path, struct arena *
 static bool archive_open(struct source *source, const char *path, struct source_file **opened, struct error *error) {
     (void)error;
     const struct archive_source *archive = (const struct archive_source *)source;
-    struct member *member = content_of(archive, find_member(archive, path));
+    const struct member *named = find_member(archive, path, SIZE_MAX);
+    struct member *member = named ? named->first->holder : NULL;
     if (member) {
         struct archive_file *file = memory_new(struct archive_file);
         source_file_init(&file->base, source, path, member->size);

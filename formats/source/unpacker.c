@@ -25,7 +25,9 @@ struct unpacker {
     z_stream gzip;
 
     struct packed_entry entry;
-    size_t waiting; /* bytes at the start of `packed` that libarchive has yet to see */
+    uint64_t entry_read;
+    bool is_sparse, is_exhausted; /* the entry; libarchive has given all that it has of it */
+    size_t waiting;               /* bytes at the start of `packed` that libarchive has yet to see */
     uint8_t head[SOURCE_HEAD_SIZE];
     uint8_t *packed, *inflated, *content; /* a block each */
 };
@@ -189,11 +191,20 @@ void unpacker_close(struct unpacker *unpacker) {
 /* Fills the room unless the entry ends. */
 static bool read_content(struct unpacker *unpacker, uint8_t *to, size_t room, size_t *size, struct error *error) {
     *size = 0;
-    for (la_ssize_t count = 1; count && *size < room; *size += (size_t)count) {
-        count = archive_read_data(unpacker->archive, to + *size, room - *size);
+    while (!unpacker->is_exhausted && *size < room) {
+        la_ssize_t count = archive_read_data(unpacker->archive, to + *size, room - *size);
         if (count < 0)
             return fail_unpacking(unpacker, error);
+        unpacker->is_exhausted = !count;
+        *size += (size_t)count;
     }
+    /* libarchive drops the hole that a sparse file ends in. */
+    if (unpacker->is_sparse && unpacker->entry_read + *size < (uint64_t)unpacker->entry.size) {
+        size_t filled = MIN(room, (uint64_t)unpacker->entry.size - unpacker->entry_read);
+        memset(to + *size, 0, filled - *size);
+        *size = filled;
+    }
+    unpacker->entry_read += *size;
     unpacker->expanded += *size;
     return check_expansion(unpacker, unpacker->expanded, error);
 }
@@ -253,6 +264,10 @@ enum step unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, s
         entry->kind = PACKED_HARD_LINK;
     else if (archive_entry_filetype(header) != AE_IFREG)
         entry->kind = archive_entry_filetype(header) == AE_IFDIR ? PACKED_FOLDER : PACKED_OTHER;
+    unpacker->entry = *entry;
+    unpacker->entry_read = 0;
+    unpacker->is_exhausted = false;
+    unpacker->is_sparse = entry->size > 0 && archive_entry_sparse_count(header);
     if (entry->kind == PACKED_FILE &&
         !read_content(unpacker, unpacker->head, sizeof unpacker->head, &entry->head.size, error))
         return STEP_FAILED;
@@ -283,7 +298,6 @@ static bool drain(struct unpacker *unpacker, struct spool *spool, struct spooled
         if (content && size && !spool_append(spool, content, (struct bytes){unpacker->content, size}, error))
             return false;
     }
-    /* libarchive drops the hole that a sparse file ends in. */
     if (unpacker->entry.kind == PACKED_FILE && unpacker->entry.size > 0 && *total != (uint64_t)unpacker->entry.size)
         return fail_at_position(unpacker, "an entry is not of its declared size", error);
     return end_entry(unpacker, error);

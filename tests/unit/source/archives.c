@@ -125,13 +125,88 @@ Test(archives, names_and_links_lead_nowhere_outside) {
     cr_expect_str_eq(run_shell("ls -A %s", outside).out, "hostile.tar\nsecret\n");
 }
 
+/* GNU tar stores a file that it meets again as a hard link to itself. */
+Test(archives, a_file_may_be_named_twice) {
+    const char *root = scratch_path("root");
+    write_noise(text_of("%s/WALs/log", root), "PWAL", 3000, 1);
+    shell_ok("cd %s && ln WALs/log twin && find . | tar -cf ../twice.tar -T -", root);
+    struct source *source = open_tree(text_of("%s/../twice.tar", root));
+    cr_expect_eq(assert_same_tree(source, root), 2);
+    source_close(source);
+}
+
+Test(archives, a_hard_link_keeps_its_content_when_its_target_is_replaced) {
+    const char *root = scratch_path("root");
+    write_file(text_of("%s/a", root), BYTES("old"));
+    shell_ok("cd %s && ln a b && tar -cf ../a.tar a b && rm a && echo newer >a && tar -rf ../a.tar a", root);
+    struct source *source = open_tree(text_of("%s/../a.tar", root));
+    cr_expect_eq(assert_same_tree(source, root), 2);
+    source_close(source);
+}
+
+/* cpio's "newc" format gives content only to the last name of a file. */
+Test(archives, every_name_of_a_file_in_cpio_has_its_content) {
+    static const char *const names[] = {"first", "middle", "last"};
+    const struct bytes content = BYTES("PWAL and some edits");
+    const char *path = scratch_path("a.cpio");
+    struct archive *archive = archive_write_new();
+    archive_write_set_format_cpio_newc(archive);
+    cr_assert_eq(archive_write_open_filename(archive, path), ARCHIVE_OK);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t size = i + 1 == COUNT_OF(names) ? content.size : 0;
+        struct archive_entry *entry = archive_entry_new();
+        archive_entry_set_pathname(entry, names[i]);
+        archive_entry_set_filetype(entry, AE_IFREG);
+        archive_entry_set_ino(entry, 7);
+        archive_entry_set_nlink(entry, COUNT_OF(names));
+        archive_entry_set_size(entry, (la_int64_t)size);
+        cr_assert_eq(archive_write_header(archive, entry), ARCHIVE_OK);
+        cr_assert_geq(archive_write_data(archive, content.data, size), 0);
+        archive_entry_free(entry);
+    }
+    archive_write_free(archive);
+    struct source *source = open_tree(path);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_holds(source, names[i], content);
+    source_close(source);
+}
+
+Test(archives, a_link_that_is_not_followed_is_no_empty_file) {
+    const char *top = scratch_folder();
+    shell_ok("cd %s && ln -s elsewhere link && tar -cf a.tar link", top);
+    struct source *source = open_tree(text_of("%s/a.tar", top));
+    struct arena arena = {0};
+    source_listing listing = {0};
+    struct error error;
+    assert_ok(source_list_folder(source, "", &arena, &listing, &error));
+    cr_assert_eq(listing.count, 1);
+    cr_expect_gt(listing.items[0].size, 0);
+    vector_free(&listing);
+    arena_free(&arena);
+    source_close(source);
+}
+
+Test(archives, a_sparse_file_may_end_in_a_hole) {
+    static const char *const commands[] = {"tar -cS .", "tar --format=pax -cSz ."};
+    const char *root = scratch_path("root");
+    write_noise(text_of("%s/log", root), "PWAL", 5000, 1);
+    shell_ok("cd %s && truncate -s 700000 log && truncate -s 20K hole", root);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *path = scratch_path("sparse");
+        shell_ok("cd %s && %s >%s", root, commands[i], path);
+        struct source *source = open_tree(path);
+        cr_expect_eq(assert_same_tree(source, root), 2);
+        source_close(source);
+    }
+}
+
 Test(archives, a_bomb_is_refused) {
     const char *top = scratch_folder();
-    shell_ok("cd %s && truncate -s 20K hole && tar -cSf hole.tar hole && truncate -s 1T hole && echo >>hole && "
+    shell_ok("cd %s && truncate -s 1T hole && tar -cS hole | zstd >hole.tar.zst && echo >>hole && "
              "tar -cS hole | zstd >sparse.tar.zst && rm hole && truncate -s 400M zeros && "
              "tar -c zeros | zstd -1 >zeros.tar.zst && zstd -q -1 zeros && truncate -s 10K zeros",
              top);
-    assert_unopenable(text_of("%s/hole.tar", top), STATUS_DAMAGED, "not of its declared size");
+    assert_unopenable(text_of("%s/hole.tar.zst", top), STATUS_DAMAGED, "expands past the limit");
     assert_unopenable(text_of("%s/sparse.tar.zst", top), STATUS_DAMAGED, "expands past the limit");
     assert_unopenable(text_of("%s/zeros.tar.zst", top), STATUS_DAMAGED, "expands past the limit");
     assert_unopenable(text_of("%s/zeros.zst", top), STATUS_DAMAGED, "expands past the limit");
