@@ -124,9 +124,15 @@ bool disk_write_whole(const char *path, struct bytes bytes, struct error *error)
     return ok;
 }
 
+/* Some file systems, such as SMB before Linux 4.17, have no way to sync a folder. */
+static bool sync_descriptor(int descriptor) {
+    struct stat status;
+    return !fsync(descriptor) || (errno == EINVAL && !fstat(descriptor, &status) && S_ISDIR(status.st_mode));
+}
+
 static bool sync_one(const char *path, struct error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (descriptor >= 0 && !fsync(descriptor)) || fail(error, STATUS_IO, "%s: cannot sync: %m", path);
+    bool ok = (descriptor >= 0 && sync_descriptor(descriptor)) || fail(error, STATUS_IO, "%s: cannot sync: %m", path);
     if (descriptor >= 0)
         close(descriptor);
     return ok;

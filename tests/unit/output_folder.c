@@ -3,7 +3,12 @@
 #include "formats/base/disk.h"
 #include "tests/unit/support/support.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -76,6 +81,36 @@ Test(output_folder, keeps_an_access_control_list) {
     uint8_t kept[100];
     cr_assert_eq(getxattr(path, "system.posix_acl_access", kept, sizeof kept), (ssize_t)list.size);
     cr_expect_arr_eq(kept, list.data, list.size);
+}
+
+/* From now on, the kernel answers this test's call as it does on a file system that lacks the operation. */
+static void make_unsupported(unsigned call) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {COUNT_OF(filter), filter};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+        cr_skip_test("this kernel has no seccomp filters");
+}
+
+Test(output_folder, is_replaced_where_folders_cannot_be_exchanged) {
+    const char *above = scratch_folder();
+    commit(stage(text_of("%s/out", above), "first"));
+    make_unsupported(SYS_renameat2);
+    commit(stage(text_of("%s/out", above), "second"));
+    cr_assert_str_eq(tree(above), "./out/hfiles/second ./out/manifest.json ");
+}
+
+Test(output_folder, only_a_folder_may_go_without_a_sync) {
+    const char *file = write_file(scratch_path("draft"), BYTES("cells"));
+    struct error error;
+    make_unsupported(SYS_fsync);
+    cr_expect_not(disk_sync_tree(file, &error));
+    assert_ok(disk_sync_tree(scratch_folder(), &error));
+    assert_ok(disk_rename(file, scratch_path("final"), 0, &error));
 }
 
 Test(output_folder, clears_what_a_killed_run_left) {
