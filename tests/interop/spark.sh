@@ -28,13 +28,20 @@ sed "s|@FOLDER@|$PWD|" "$INTEROP/spark/launcher" >"$launcher"
 chmod +x "$launcher"
 (cd package && tar -czf ../package.tar.gz ./*/)
 
-# on_spark ARGUMENT...
+# on_spark ARGUMENT...: starts the driver in either way that docs/spark.md gives. Only the plain one keeps standard
+# error out of the report.
 on_spark() {
   : >attempts
-  PYSPARK_SUBMIT_ARGS="--master local-cluster[2,1,1024] --conf spark.ui.enabled=false --conf spark.driver.host=127.0.0.1
-    --conf spark.driver.bindAddress=127.0.0.1 --conf spark.ui.showConsoleProgress=false
-    ${SETTINGS:-} pyspark-shell" \
-    "$PYSPARK_PYTHON" "$top/contrib/spark/rekindle_spark.py" --package package.tar.gz --work work --task-memory 64M "$@"
+  local options driver=("$top/contrib/spark/rekindle_spark.py" --package package.tar.gz --work work --task-memory 64M)
+  read -ra options <<<"${SETTINGS:-}"
+  options+=(--master 'local-cluster[2,1,1024]' --num-executors 2 --executor-cores 1 --executor-memory 1g
+    --conf spark.executor.memoryOverhead=1g --conf spark.ui.enabled=false --conf spark.ui.showConsoleProgress=false
+    --conf spark.driver.host=127.0.0.1 --conf spark.driver.bindAddress=127.0.0.1)
+  if [[ ${PLAIN:-} ]]; then
+    PYSPARK_SUBMIT_ARGS="${options[*]} pyspark-shell" "$PYSPARK_PYTHON" "${driver[@]}" "$@"
+  else
+    "$environment/bin/spark-submit" "${options[@]}" "${driver[@]}" "$@"
+  fi
 }
 
 # compare STATUS ARGUMENT...
@@ -46,6 +53,7 @@ compare() {
   [[ ! -e out ]] || mv out alone
   on_spark "${@:2}" --json >spread.json || spread=$?
   [[ $alone == "$1" && $spread == "$1" ]] || { echo "exit statuses $alone and $spread, not $1" && exit 1; }
+  [[ ${PLAIN:-} ]] || sed -i '/^rekindle: /d' spread.json
   diff alone.json spread.json
   [[ -s attempts && ! $(ls -A work) ]]
   [[ -e alone ]] || return 0
@@ -71,7 +79,7 @@ tar -xf "$top/tests/fixtures/cases/topology.tar.zst" -C case
 root=$(find case -maxdepth 2 -name root)
 
 compare 1 verify "$root"
-compare 0 stats "$root" --width 300 -o out
+PLAIN=1 compare 0 stats "$root" --width 300 -o out
 
 # One executor dies in the middle of a parcel. Another dies once a task has written HFiles, and takes map output with it.
 touch kill-map kill-reduce
@@ -89,7 +97,7 @@ rm repeat
 echo '== a task that always fails'
 touch fail
 status=0
-on_spark rebuild "$root" -o failed 2>failed.log || status=$?
+on_spark rebuild "$root" -o failed >failed.log || status=$?
 [[ $status == 74 && ! $(compgen -G '*failed' || true) && ! -e .failed.partial && ! $(ls -A work) ]]
 grep '^rekindle: .*ended with status 74: the disk is on fire' failed.log
 rm fail
