@@ -196,8 +196,8 @@ static CURLcode run(struct transfer *transfer) {
 static bool judge(struct transfer *transfer, CURLcode result, struct error *error) {
     struct http_exchange *exchange = transfer->exchange;
     const char *problem = transfer->connection->problem;
-    exchange->is_hopeless =
-        result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE || result == CURLE_URL_MALFORMAT;
+    bool lacks_trust = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+    exchange->is_hopeless = lacks_trust || result == CURLE_URL_MALFORMAT;
     if (transfer->is_too_long)
         return fail(error, STATUS_IO, "the answer is longer than it can rightly be");
     if (result == CURLE_OPERATION_TIMEDOUT)
@@ -205,7 +205,7 @@ static bool judge(struct transfer *transfer, CURLcode result, struct error *erro
                     source_timeout(transfer->options) / MILLISECOND);
     if (result != CURLE_OK && !transfer->is_measured)
         return fail(error, STATUS_IO, "%s%s", *problem ? problem : curl.easy_strerror(result),
-                    result == CURLE_PEER_FAILED_VERIFICATION ? "; --ca-file names the certificates to trust" : "");
+                    lacks_trust ? "; --ca-file names the certificates to trust" : "");
     if (exchange->status == 200 && exchange->body == BODY_RANGE &&
         transfer->received != exchange->skip + exchange->size)
         return fail(error, STATUS_IO, "the answer holds %" PRIu64 " bytes instead of %" PRIu64, transfer->received,

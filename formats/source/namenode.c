@@ -71,7 +71,7 @@ static bool parse_address(struct namenode *namenode, const char *address, struct
 
 bool namenode_open(struct namenode *namenode, const char *address, const struct source_options *options,
                    struct error *error) {
-    *namenode = (struct namenode){.options = options, .user = options->user};
+    *namenode = (struct namenode){.options = options, .user = options->user, .lock = PTHREAD_MUTEX_INITIALIZER};
     return parse_address(namenode, address, error) && http_client_open(options, &namenode->client, error);
 }
 
@@ -85,6 +85,7 @@ bool webhdfs_check_address(const char *address, struct error *error) {
 void namenode_close(struct namenode *namenode) {
     http_client_close(namenode->client);
     vector_free(&namenode->origins);
+    buffer_free(&namenode->issued);
     arena_free(&namenode->arena);
 }
 
@@ -94,9 +95,35 @@ struct journey {
     struct namenode_call *call;
     const char *origin;
     struct buffer url;
+    struct buffer issued;
     char failed_host[256]; /* a data node to avoid on the next try */
     bool is_final;
 };
+
+/* NULL if there is none. */
+static const char *token_of(struct journey *journey) {
+    return journey->issued.size ? buffer_text(&journey->issued) : journey->namenode->options->token;
+}
+
+/* Under Kerberos, a name node makes a token for each read that brings none, logs it and keeps it for a day. So the last
+ * one is used again until it is refused. */
+static void keep_issued_token(struct journey *journey, const char *target) {
+    struct namenode *namenode = journey->namenode;
+    const char *token = strstr(target, "&delegation=");
+    if (!token || namenode->options->token)
+        return;
+    token += strlen("&delegation=");
+    buffer_set(&journey->issued, (struct bytes){(const uint8_t *)token, strcspn(token, "&#")});
+    pthread_mutex_lock(&namenode->lock);
+    buffer_set(&namenode->issued, buffer_bytes(&journey->issued));
+    pthread_mutex_unlock(&namenode->lock);
+}
+
+static void recall_issued_token(struct journey *journey) {
+    pthread_mutex_lock(&journey->namenode->lock);
+    buffer_set(&journey->issued, buffer_bytes(&journey->namenode->issued));
+    pthread_mutex_unlock(&journey->namenode->lock);
+}
 
 static void add_parameter(struct buffer *url, const char *name, const char *value) {
     buffer_printf(url, "&%s=", name);
@@ -124,8 +151,8 @@ static void start_url(struct journey *journey) {
     buffer_printf(url, "?%s", call->query);
     if (call->exchange.body != BODY_TEXT)
         add_range(journey, call->listed_size ? MIN(call->offset, call->listed_size - 1) : call->offset);
-    if (namenode->options->token)
-        add_parameter(url, "delegation", namenode->options->token);
+    if (token_of(journey))
+        add_parameter(url, "delegation", token_of(journey));
     else if (namenode->user)
         add_parameter(url, "user.name", namenode->user);
     if (*journey->failed_host)
@@ -167,6 +194,8 @@ static bool follow(struct journey *journey, unsigned count, struct error *error)
     if (!is_secure && (was_secure || strncasecmp(target, "http://", strlen("http://")) != 0))
         return fail(error, STATUS_IO, "refusing a redirect to something other than %s", was_secure ? "HTTPS" : "HTTP");
     journey->is_final = false;
+    if (is_at_namenode(journey))
+        keep_issued_token(journey, target);
     continue_url(journey, target);
     return true;
 }
@@ -185,44 +214,48 @@ static bool fail_by_status(struct journey *journey, struct error *error) {
     bool is_denied = status == 401 || strstr(name, "AccessControl") || strstr(name, "Authoriz") ||
                      strstr(name, "Security") || strstr(name, "InvalidToken");
     bool may_pass = status == 403 || status == 408 || status == 429 || status >= 500;
-    journey->is_final = (is_denied || !may_pass) && !strstr(name, "Standby") && !strstr(message, "Standby");
+    /* A name node that is on standby or starting cannot check a token, and says so inside a SecurityException. */
+    bool is_unready = strstr(name, "Standby") || strstr(message, "Standby") || strstr(message, "RetriableException");
+    journey->is_final = (is_denied || !may_pass) && !is_unready;
     /* Servers quote requests and tokens. */
-    const char *token = journey->namenode->options->token;
+    const char *token = token_of(journey);
     int shown = (int)strcspn(message, "\n");
     if (strcasestr(message, "delegation=") || strstr(message, "?op=") || (token && strcasestr(message, "token")) ||
         (token && strstr(message, token)))
         shown = 0;
     error_set(error, STATUS_IO, "HTTP status %ld%s%.80s%s%.*s%s", status, *name ? ", " : "",
               token && strstr(name, token) ? "" : name, shown ? ": " : "", MIN(shown, 400), message,
-              is_denied ? "; check --user, --token-file or the Kerberos ticket (kinit)" : "");
+              is_denied && !is_unready ? "; check --user, --token-file or the Kerberos ticket (kinit)" : "");
     json_decref(root);
     return false;
 }
 
-/* Hadoop 2.7's data nodes decode a path once too often, and so miss every WAL, whose name holds "%2C". Returns false if
- * the path has no percent sign to protect. */
+/* Data nodes from Hadoop 2.7 to 3.2.0 decode a path once too often, as does the name node of 3.2.0, and so miss every
+ * WAL, whose name holds "%2C". Returns false if the path has no percent or plus sign to protect. */
 static bool escape_path_again(struct journey *journey) {
     const char *next = buffer_text(&journey->url);
-    const char *query = next + strcspn(next, "?");
     struct buffer url = {0};
-    for (const char *sign; (sign = strstr(next, "%25")) && sign < query; next = sign + strlen("%25"))
-        buffer_printf(&url, "%.*s%%2525", (int)(sign - next), next);
-    if (!url.size)
-        return false;
+    for (; *next && *next != '?'; next++) {
+        buffer_add_byte(&url, (uint8_t)*next);
+        if (!strncmp(next, "%25", 3) || !strncmp(next, "%2B", 3))
+            buffer_add(&url, BYTES("25"));
+    }
     buffer_add(&url, bytes_of(next));
+    bool changed = url.size > journey->url.size;
     buffer_free(&journey->url);
     journey->url = url;
-    return true;
+    return changed;
 }
 
 static bool travel(struct journey *journey, struct error *error) {
     struct namenode *namenode = journey->namenode;
     struct http_exchange *exchange = &journey->call->exchange;
+    recall_issued_token(journey);
     start_url(journey);
     bool escaped_again = false;
     for (unsigned redirects = 0;;) {
         bool is_home = is_at_namenode(journey);
-        exchange->negotiate = is_home && namenode->negotiate;
+        exchange->negotiate = is_home && namenode->negotiate && !token_of(journey);
         exchange->url = buffer_text(&journey->url);
         if (!http_get(namenode->client, exchange, error)) {
             journey->is_final = exchange->is_hopeless;
@@ -230,14 +263,21 @@ static bool travel(struct journey *journey, struct error *error) {
         }
         if (exchange->status == 200)
             return true;
-        if (exchange->status == 401 && is_home && !exchange->negotiate && !namenode->options->token)
+        if ((exchange->status == 401 || exchange->status == 403) && !redirects && journey->issued.size) {
+            journey->issued.size = 0;
+            start_url(journey);
+            escaped_again = false;
+        } else if (exchange->status == 401 && is_home && !exchange->negotiate && !token_of(journey)) {
             namenode->negotiate = true;
-        else if (exchange->status == 404 && redirects && !escaped_again && escape_path_again(journey))
+        } else if (exchange->status == 404 && !escaped_again && escape_path_again(journey)) {
             escaped_again = true;
-        else if (!exchange->redirect.size)
+        } else if (!exchange->redirect.size) {
             return fail_by_status(journey, error);
-        else if (!follow(journey, redirects++, error))
+        } else if (follow(journey, redirects++, error)) {
+            escaped_again = false;
+        } else {
             return false;
+        }
     }
 }
 
@@ -276,6 +316,7 @@ bool namenode_call(struct namenode *namenode, struct namenode_call *call, struct
             break;
     }
     buffer_free(&journey.url);
+    buffer_free(&journey.issued);
     buffer_free(&call->exchange.redirect);
     return ok;
 }

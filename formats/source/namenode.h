@@ -4,6 +4,8 @@
 
 #include "formats/source/http.h"
 
+#include <pthread.h>
+
 struct namenode {
     const struct source_options *options;
     struct http_client *client;
@@ -15,6 +17,8 @@ struct namenode {
     const char *service;          /* "/webhdfs/v1", after a gateway's prefix if there is one */
     _Atomic size_t active;
     atomic_bool negotiate;
+    pthread_mutex_t lock;
+    struct buffer issued; /* under the lock: the last token that a name node put into a redirect */
 };
 
 struct namenode_call {

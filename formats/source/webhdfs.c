@@ -90,7 +90,16 @@ static void remember_size(struct webhdfs_source *source, const char *path, struc
     pthread_mutex_unlock(&source->lock);
 }
 
-/* HDFS lists in the order of the names' bytes, so a page that goes back would make paging endless. */
+/* A name node orders names by Java's signed bytes, so what is not ASCII comes first. A router has it last. */
+static bool may_follow(const char *before, const char *name) {
+    size_t at = 0;
+    while (before[at] && before[at] == name[at])
+        at++;
+    return name[at] &&
+           (!before[at] || (int8_t)before[at] < (int8_t)name[at] || (uint8_t)before[at] < (uint8_t)name[at]);
+}
+
+/* A page that goes back would make paging endless. */
 static bool add_page(struct webhdfs_source *source, const char *path, json_t *page, bool is_paged, struct arena *arena,
                      source_listing *listing, struct error *error) {
     json_t *statuses = json_object_get(json_object_get(page, "FileStatuses"), "FileStatus");
@@ -103,7 +112,7 @@ static bool add_page(struct webhdfs_source *source, const char *path, json_t *pa
         if (!*entry.name && json_array_size(statuses) == 1)
             break; /* a file lists as itself */
         if (!source_name_is_plain(bytes_of(entry.name)) ||
-            (is_paged && listing->count && strcmp(entry.name, vector_last(listing)->name) <= 0))
+            (is_paged && listing->count && !may_follow(vector_last(listing)->name, entry.name)))
             return fail_strange(error);
         if (listing->count == MAX_ENTRIES)
             return fail(error, STATUS_DAMAGED, "has more than %d entries", MAX_ENTRIES);

@@ -12,14 +12,21 @@ static const char *make_root(void) {
     root = scratch_folder();
     log_content = write_noise(text_of("%s/%s", root, LOG), "PWAL", 300000, 1);
     write_noise(text_of("%s/data/L#0/a b+c&d=e?", root), "", 1000, 2);
+    write_noise(text_of("%s/data/\xc3\xa9t\xc3\xa9", root), "", 10, 4); /* HDFS lists it first */
     for (int i = 0; i < 7; i++)
         write_noise(text_of("%s/data/%d", root, i), "", 100 * (size_t)i, 3);
     return root;
 }
 
 Test(webhdfs, gives_what_the_folder_holds) {
-    static const char *const servers[] = {
-        "", "--page 2", "--page 0", "--lag 0", "--lag 1000", "--lag 1000 --gateway", "--decode-twice"};
+    static const char *const servers[] = {"",
+                                          "--page 2",
+                                          "--page 0",
+                                          "--lag 0",
+                                          "--lag 1000",
+                                          "--lag 1000 --gateway",
+                                          "--decode-twice data",
+                                          "--decode-twice name,data"};
     make_root();
     for (size_t i = 0; i < COUNT_OF(servers); i++) {
         struct source *source = open_tree(start_server(root, servers[i]).address);
@@ -134,6 +141,13 @@ Test(webhdfs, finds_the_active_name_node_once) {
     assert_unopenable(standby.address, STATUS_IO, "StandbyException");
 }
 
+Test(webhdfs, passes_over_a_name_node_that_is_starting) {
+    struct server starting = start_server(make_root(), "--fault starting --on any");
+    test_options()->token = "SECRET";
+    source_close(open_tree(text_of("webhdfs://%s,%s", starting.host, start_server(root, "").host)));
+    assert_lacks(assert_unopenable(starting.address, STATUS_IO, "startup mode"), "--token-file");
+}
+
 Test(webhdfs, sends_the_user_or_the_token_and_never_shows_the_token) {
     struct server server = start_server(make_root(), "--require 'user.name=h&base'");
     source_close(open_tree(text_of("webhdfs://h&base@%s", server.host)));
@@ -144,6 +158,19 @@ Test(webhdfs, sends_the_user_or_the_token_and_never_shows_the_token) {
     test_options()->token = "SECRET";
     assert_lacks(assert_unopenable(server.address, STATUS_IO, "status 401"), "SECRET");
     struct source *source = open_tree(start_server(root, "--require delegation=SECRET --fault echo").address);
+    assert_lacks(assert_unreadable(source, "data/1", STATUS_IO, "IOException"), "SECRET");
+    source_close(source);
+}
+
+Test(webhdfs, has_the_name_node_issue_a_token_only_when_the_last_has_expired) {
+    struct server server = start_server(make_root(), "--issue-tokens 9");
+    struct source *source = open_tree(server.address);
+    for (int i = 0; i < 30; i++)
+        assert_holds(source, "data/1", read_file(text_of("%s/data/1", root)));
+    cr_expect_eq(server_count(server, "issued"), 3);
+    source_close(source);
+
+    source = open_tree(start_server(root, "--issue-tokens 9 --fault echo").address);
     assert_lacks(assert_unreadable(source, "data/1", STATUS_IO, "IOException"), "SECRET");
     source_close(source);
 }
@@ -172,6 +199,8 @@ Test(webhdfs, verifies_certificates_and_keeps_to_tls) {
     const char *misnamed = make_certificate("DNS:other.invalid");
     struct server server = start_server(make_root(), text_of("--certificate %s", right));
     test_options()->token = "SECRET";
+    assert_unopenable(server.address, STATUS_IO, "--ca-file");
+    test_options()->ca_file = scratch_path("absent.pem");
     assert_unopenable(server.address, STATUS_IO, "--ca-file");
     test_options()->ca_file = misnamed;
     assert_unopenable(server.address, STATUS_IO, "certificate");

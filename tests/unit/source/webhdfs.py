@@ -5,6 +5,7 @@ Prints the name node's port, then one line for each request, and ends with its p
 """
 
 import argparse
+import collections
 import itertools
 import json
 import os
@@ -14,7 +15,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urlsplit
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("root", type=Path)
@@ -25,12 +26,15 @@ parser.add_argument("--latency", type=float, default=0, help="seconds before eac
 parser.add_argument("--page", type=int, default=1000, help="entries in a page; 0 for a server that cannot page")
 parser.add_argument("--lag", type=int, help="list files in WALs/ as at most this long")
 parser.add_argument("--gateway", action="store_true", help="serve content without a redirect or a stated length")
-parser.add_argument("--decode-twice", action="store_true", help="the data node misreads paths, as in Hadoop 2.7")
+parser.add_argument("--decode-twice", default="", help="who misreads paths: data (Hadoop 2.7), or name,data (3.2.0)")
+parser.add_argument("--issue-tokens", type=int, help="as under Kerberos; each is good for this many requests")
 parser.add_argument("--require", help="NAME=VALUE that a request must hold, or 'negotiate'")
 parser.add_argument("--certificate", help="a PEM file with a key, for TLS")
 parser.add_argument("--plain-data", action="store_true", help="the data node has no TLS")
 options = parser.parse_args()
 fault_counter = itertools.count(1)
+token_counter = itertools.count(1)
+token_uses = collections.Counter()
 
 
 def say(line):
@@ -40,6 +44,10 @@ def say(line):
 def listed_length(path):
     size = path.stat().st_size
     return min(size, options.lag) if options.lag is not None and "WALs" in path.parts else size
+
+
+def hdfs_order(name):
+    return [byte ^ 0x80 for byte in name.encode()]  # Java's bytes are signed
 
 
 def status_of(path, name):
@@ -72,8 +80,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.query = dict(parse_qsl(url.query))
-        path = unquote(url.path) if options.decode_twice and self.server is data_node else url.path
-        self.file = options.root / unquote(path).partition("/webhdfs/v1")[2].lstrip("/")
+        self.decoded = unquote(url.path)
+        if ("data" if self.server is data_node else "name") in options.decode_twice:
+            self.decoded = (unquote if self.server is data_node else unquote_plus)(self.decoded)
+        self.file = options.root / self.decoded.partition("/webhdfs/v1")[2].lstrip("/")
         operation = self.query["op"]
         is_data = operation == "OPEN" and (self.server is data_node or options.gateway)
         say(f"{'data' if is_data else 'name'} {self.path} {self.headers.get('Authorization', '')[:9]}")
@@ -91,6 +101,9 @@ class Handler(BaseHTTPRequestHandler):
             getattr(self, operation.lower())()
 
     def is_authorized(self):
+        if options.issue_tokens and (token := self.query.get("delegation")):
+            token_uses[token] += 1
+            return token_uses[token] <= options.issue_tokens
         if options.require == "negotiate":
             return self.headers.get("Authorization", "").startswith("Negotiate ")
         name, _, value = (options.require or "").partition("=")
@@ -111,8 +124,9 @@ class Handler(BaseHTTPRequestHandler):
     def entries(self):
         if not self.file.is_dir():
             return [status_of(self.file, "")]
-        after = self.query.get("startAfter", "")
-        return [status_of(self.file / name, name) for name in sorted(os.listdir(self.file)) if name > after]
+        after = hdfs_order(self.query.get("startAfter", ""))
+        names = sorted(os.listdir(self.file), key=hdfs_order)
+        return [status_of(self.file / name, name) for name in names if hdfs_order(name) > after]
 
     def liststatus(self):
         self.answer_json({"FileStatuses": {"FileStatus": self.entries()}})
@@ -131,7 +145,11 @@ class Handler(BaseHTTPRequestHandler):
         if 0 < listed_length(self.file) <= int(self.query.get("offset", 0)):
             return self.refuse(403, "IOException", "Offset out of the range")
         scheme = "https" if options.certificate and not options.plain_data else "http"
-        return self.answer(307, Location=f"{scheme}://127.0.0.1:{data_node.server_port}{self.path}")
+        query = urlsplit(self.path).query
+        if options.issue_tokens and "delegation" not in self.query:
+            query += f"&delegation=SECRET{next(token_counter)}"
+            say("issued")
+        return self.answer(307, Location=f"{scheme}://127.0.0.1:{data_node.server_port}{quote(self.decoded)}?{query}")
 
     def fault_stall(self):
         self.rfile.read(1)  # until the client hangs up
@@ -165,6 +183,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def fault_standby(self):
         self.refuse(403, "StandbyException", "Operation category READ is not supported in state standby")
+
+    def fault_starting(self):
+        cause = "org.apache.hadoop.ipc.RetriableException: Namenode is in startup mode"
+        self.refuse(403, "SecurityException", f"Failed to obtain user group information: {cause}")
 
     def fault_denied(self):
         self.refuse(403, "AccessControlException", "Permission denied: user=dr.who")
