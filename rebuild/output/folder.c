@@ -133,19 +133,21 @@ static bool copy_access_lists(const char *from, const char *to) {
     return ok;
 }
 
-/* The output holds table data, so it is as private as the folder that it replaces. Only root can keep the owner, and
- * the rights of a group that cannot be kept go to no other. */
+/* The output holds table data, so it gives no right that the folder which it replaces, or the umask, withholds. Only
+ * root can keep the owner, and the rights of a group that cannot be kept go to no other. */
 static bool inherit_access(const struct output_folder *folder, struct error *error) {
     struct stat old;
-    struct stat fresh;
+    struct stat fresh = {0};
     if (stat(folder->path, &old))
         return errno == ENOENT || fail(error, STATUS_IO, "%s: cannot examine: %m", folder->path);
     if (chown(folder->staging, old.st_uid, old.st_gid))
         (void)!chown(folder->staging, (uid_t)-1, old.st_gid);
-    bool ok = copy_access_lists(folder->path, folder->staging) && !stat(folder->staging, &fresh);
-    mode_t mode = (old.st_mode & ALLPERMS & ~(ok && fresh.st_gid == old.st_gid ? 0U : S_IRWXG)) | S_IRWXU;
-    return (ok && ((fresh.st_mode & ALLPERMS) == mode || !chmod(folder->staging, mode))) ||
-           fail(error, STATUS_IO, "%s: cannot give its permissions to the new output: %m", folder->path);
+    bool ok = !stat(folder->staging, &fresh);
+    mode_t allowed = (fresh.st_mode & (fresh.st_gid == old.st_gid ? S_IRWXG | S_IRWXO : S_IRWXO)) | S_ISGID;
+    mode_t mode = (old.st_mode & allowed) | S_IRWXU;
+    ok = ok && copy_access_lists(folder->path, folder->staging) && !stat(folder->staging, &fresh) &&
+         ((fresh.st_mode & ALLPERMS) == mode || !chmod(folder->staging, mode));
+    return ok || fail(error, STATUS_IO, "%s: cannot give its permissions to the new output: %m", folder->path);
 }
 
 static void set_open_folder(struct output_folder *folder) {

@@ -54,7 +54,7 @@ static const char *access_of(const char *path) {
 Test(output_folder, stays_as_private_as_the_folder_that_it_replaces) {
     static const mode_t modes[] = {0700, 02770, 0750};
     const char *path = scratch_folder();
-    umask(022);
+    umask(002);
     cr_assert(geteuid() || !chown(path, 1, 2));
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         cr_assert(!chmod(path, modes[i]));
@@ -64,6 +64,9 @@ Test(output_folder, stays_as_private_as_the_folder_that_it_replaces) {
         commit(folder);
         cr_expect_str_eq(access_of(path), before);
     }
+    umask(077);
+    commit(stage(path, "cells"));
+    cr_expect_eq(strtol(access_of(path), NULL, 8), 0700);
 }
 
 /* Beside a list, the mode's group bits are only a mask: alone they would let the whole group in. */
@@ -75,6 +78,7 @@ Test(output_folder, keeps_an_access_control_list) {
                                     "\x10\0\5\0\xff\xff\xff\xff"   /* mask::r-x */
                                     "\x20\0\0\0\xff\xff\xff\xff"); /* other::--- */
     const char *path = scratch_folder();
+    umask(022);
     if (setxattr(path, "system.posix_acl_access", list.data, list.size, 0))
         cr_skip_test("the scratch folder's file system has no access control lists");
     commit(stage(path, "cells"));
