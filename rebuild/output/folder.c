@@ -1,5 +1,5 @@
 /* For an output named OUT, the work happens in .OUT.partial/new beside it. The lock is an flock on .OUT.partial, so
- * it dies with the process. */
+ * it dies with the process. NFS keeps a folder's lock to one machine, so .OUT.partial/lock is held as well. */
 #include "rebuild/output/folder.h"
 
 #include "formats/base/disk.h"
@@ -19,8 +19,8 @@
 #include <unistd.h>
 
 struct output_folder {
-    char *path, *work, *staging, *replaced;
-    int lock;
+    char *path, *work, *staging, *replaced, *lock_file;
+    int lock, network_lock;
 };
 
 /* Keeps an abandonment from emptying a folder that is being renamed. Recursive, as memory can run out inside. */
@@ -95,6 +95,40 @@ static bool take_lock(struct output_folder *folder, struct error *error) {
     }
 }
 
+/* A file system that cannot lock files leaves only the folder's lock. */
+static bool take_network_lock(struct output_folder *folder, struct error *error) {
+    int lock = open(folder->lock_file, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (lock < 0 && errno != ENOENT)
+        return fail(error, STATUS_IO, "%s: cannot create: %m", folder->lock_file);
+    /* If the name is gone, the run that held it is just ending. */
+    struct stat held;
+    struct stat named;
+    if (lock < 0 || (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) ||
+        (lstat(folder->lock_file, &named) ? errno == ENOENT : !fstat(lock, &held) && named.st_ino != held.st_ino)) {
+        if (lock >= 0)
+            close(lock);
+        return fail(error, STATUS_LOCKED, "%s is being written by another run", folder->path);
+    }
+    folder->network_lock = lock;
+    return true;
+}
+
+/* The next run clears what cannot be removed. The lock file goes last, as another machine may then begin, and is closed
+ * before its folder goes, as NFS keeps an open file there under another name. */
+static void clear_work(struct output_folder *folder) {
+    struct error ignored;
+    if (folder->network_lock >= 0) {
+        /* Twice, as another thread may have been creating a file at that moment. */
+        if (!disk_remove_tree(folder->staging, &ignored))
+            disk_remove_tree(folder->staging, &ignored);
+        disk_remove_tree(folder->replaced, &ignored);
+        (void)unlink(folder->lock_file);
+        close(folder->network_lock);
+        folder->network_lock = -1;
+    }
+    (void)rmdir(folder->work);
+}
+
 static void choose_paths(struct output_folder *folder, const char *path) {
     char *resolved = realpath(path, NULL);
     char *above = memory_printf("%s", resolved ? resolved : path);
@@ -105,6 +139,7 @@ static void choose_paths(struct output_folder *folder, const char *path) {
     folder->work = memory_printf("%s/.%s.partial", parent, name);
     folder->staging = memory_printf("%s/new", folder->work);
     folder->replaced = memory_printf("%s/old", folder->work);
+    folder->lock_file = memory_printf("%s/lock", folder->work);
     free(resolved);
     free(above);
     free(below);
@@ -150,24 +185,18 @@ static bool inherit_access(const struct output_folder *folder, struct error *err
     return ok || fail(error, STATUS_IO, "%s: cannot give its permissions to the new output: %m", folder->path);
 }
 
-static void set_open_folder(struct output_folder *folder) {
-    pthread_mutex_lock(&renaming);
-    open_folder = folder;
-    pthread_mutex_unlock(&renaming);
-}
-
 bool output_folder_open(const char *path, struct output_folder **folder, struct error *error) {
     if (!*path)
         return fail(error, STATUS_USAGE, "the output folder's name is empty");
     struct output_folder *fresh = memory_new(struct output_folder);
-    fresh->lock = -1;
+    fresh->lock = fresh->network_lock = -1;
     choose_paths(fresh, path);
     bool occupied = false;
     /* An abandonment must come before the work folder is made, or know of it. */
     pthread_mutex_lock(&renaming);
-    bool ok = take_lock(fresh, error);
+    bool ok = take_lock(fresh, error) && take_network_lock(fresh, error);
     if (ok)
-        set_open_folder(fresh);
+        open_folder = fresh;
     pthread_mutex_unlock(&renaming);
     ok = ok && check_replaceable(fresh->path, &occupied, error) && check_same_device(fresh, error) &&
          disk_remove_tree(fresh->staging, error) && disk_remove_tree(fresh->replaced, error) &&
@@ -204,23 +233,24 @@ void output_folder_close(struct output_folder *folder) {
     if (!folder)
         return;
     if (folder->lock >= 0) {
-        struct error ignored; /* the next run clears what is left */
-        disk_remove_tree(folder->work, &ignored);
-        set_open_folder(NULL);
+        pthread_mutex_lock(&renaming);
+        clear_work(folder);
+        if (open_folder == folder)
+            open_folder = NULL;
+        pthread_mutex_unlock(&renaming);
         close(folder->lock);
     }
     free(folder->path);
     free(folder->work);
     free(folder->staging);
     free(folder->replaced);
+    free(folder->lock_file);
     free(folder);
 }
 
 void output_folder_abandon(void) {
     pthread_mutex_lock(&renaming); /* for good: the process is ending */
     disk_stop_creating();
-    struct error ignored;
-    /* Twice, as another thread may have been creating a file at that moment. */
-    if (open_folder && !disk_remove_tree(open_folder->work, &ignored))
-        disk_remove_tree(open_folder->work, &ignored);
+    if (open_folder)
+        clear_work(open_folder);
 }

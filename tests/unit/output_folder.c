@@ -4,8 +4,10 @@
 #include "tests/unit/support/support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -133,6 +135,22 @@ Test(output_folder, has_one_writer_at_a_time) {
     cr_assert_eq(error.status, STATUS_LOCKED);
     commit(first);
     cr_assert(path_exists(text_of("%s/hfiles/first", path)));
+}
+
+/* Over NFS, only the lock on the file is seen. */
+Test(output_folder, leaves_alone_what_another_machine_is_writing) {
+    const char *above = scratch_folder();
+    const char *theirs = write_file(text_of("%s/.out.partial/new/hfiles/theirs", above), BYTES("half"));
+    int lock = open(write_file(text_of("%s/.out.partial/lock", above), BYTES("")), O_RDWR);
+    cr_assert(!flock(lock, LOCK_EX));
+    struct output_folder *folder = NULL;
+    struct error error;
+    cr_assert_not(output_folder_open(text_of("%s/out", above), &folder, &error));
+    cr_expect_eq(error.status, STATUS_LOCKED);
+    cr_expect(path_exists(theirs));
+    close(lock);
+    commit(stage(text_of("%s/out", above), "ours"));
+    cr_assert_str_eq(tree(above), "./out/hfiles/ours ./out/manifest.json ");
 }
 
 Test(output_folder, replaces_a_loaded_output_but_not_one_that_is_being_loaded) {
