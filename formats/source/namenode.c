@@ -153,7 +153,7 @@ static void start_url(struct journey *journey) {
         add_range(journey, call->listed_size ? MIN(call->offset, call->listed_size - 1) : call->offset);
     if (token_of(journey))
         add_parameter(url, "delegation", token_of(journey));
-    else if (namenode->user)
+    else if (namenode->user && !namenode->negotiate) /* up to Hadoop 3.2.0, it would have to be the ticket's */
         add_parameter(url, "user.name", namenode->user);
     if (*journey->failed_host)
         add_parameter(url, "excludedatanodes", journey->failed_host);
@@ -269,6 +269,8 @@ static bool travel(struct journey *journey, struct error *error) {
             escaped_again = false;
         } else if (exchange->status == 401 && is_home && !exchange->negotiate && !token_of(journey)) {
             namenode->negotiate = true;
+            start_url(journey);
+            escaped_again = false;
         } else if (exchange->status == 404 && !escaped_again && escape_path_again(journey)) {
             escaped_again = true;
         } else if (!exchange->redirect.size) {

@@ -28,7 +28,7 @@ with_ticket() { KRB5CCNAME=FILE:$PWD/tickets KRB5_CLIENT_KTNAME=$PWD/keytab "$@"
 "$REKINDLE" rebuild first/root -o local -q
 "$INTEROP/support/exits" 74 kinit "$REKINDLE" plan "$address"
 
-with_ticket "$REKINDLE" rebuild "$address" -o by-ticket
+HADOOP_USER_NAME=other with_ticket "$REKINDLE" rebuild "$address" -o by-ticket
 diff -r {local,by-ticket}/hfiles
 # Only reads that start before the first token has come have one made.
 tokens=$(grep -c 'Creating password for identifier' cluster.log)

@@ -162,6 +162,16 @@ Test(webhdfs, sends_the_user_or_the_token_and_never_shows_the_token) {
     source_close(source);
 }
 
+Test(webhdfs, names_no_user_beside_a_kerberos_ticket) {
+    struct server server = start_server(make_root(), "--require negotiate");
+    cr_assert(!setenv("KRB5CCNAME", scratch_path("no-tickets"), 1));
+    cr_assert(!setenv("KRB5_CLIENT_KTNAME", scratch_path("no-keytab"), 1));
+    test_options()->user = "other";
+    assert_unopenable(server.address, STATUS_IO, "kinit");
+    cr_expect_eq(server_count(server, "GETFILESTATUS"), 2);
+    cr_expect_eq(server_count(server, "user.name"), 1);
+}
+
 Test(webhdfs, has_the_name_node_issue_a_token_only_when_the_last_has_expired) {
     struct server server = start_server(make_root(), "--issue-tokens 9");
     struct source *source = open_tree(server.address);
