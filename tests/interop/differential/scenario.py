@@ -248,6 +248,8 @@ class Table:
                 print("!begin")
                 for row in self.random.sample(range(len(target.keys)), len(target.keys) // 4):
                     print(self.mutation(target, row, may_rewrite))
+                    if self.shape == "row_timestamp":  # a delete would take the time of another row in its batch
+                        print("!commit\n!begin")
                     target.written.add(row)
                 print("!commit")
 
