@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { HEAD_SIZE = 4096 };
+_Static_assert(2 * HEAD_SIZE <= SOURCE_MOST_BEGUN, "reading the head can overshoot by one read");
 
 static bool read_up_to(int descriptor, const char *path, size_t size, struct buffer *content, struct error *error) {
     for (ssize_t count = 1; count && content->size < size; content->size += (size_t)count) {
@@ -23,8 +24,9 @@ static bool read_up_to(int descriptor, const char *path, size_t size, struct buf
     return true;
 }
 
-/* A path that cannot be opened is left for source_open to explain. */
-static bool read_if_text(const char *path, struct buffer *content, bool *is_text, struct error *error) {
+/* A path that cannot be opened is left for source_open to explain, and so is the rest of a pipe that is not text. */
+static bool read_if_text(struct invocation *invocation, const char *path, struct buffer *content, bool *is_text,
+                         struct error *error) {
     bool standard_input = !strcmp(path, "-");
     struct stat status = {0};
     *is_text = false;
@@ -34,10 +36,14 @@ static bool read_if_text(const char *path, struct buffer *content, bool *is_text
     if (descriptor < 0)
         return fail(error, STATUS_IO, "%s: cannot open: %m", path);
     bool ok = read_up_to(descriptor, path, HEAD_SIZE, content, error);
-    *is_text = ok && (!S_ISREG(status.st_mode) || saved_query_recognise(buffer_bytes(content)));
+    bool is_piped = !S_ISREG(status.st_mode);
+    *is_text = ok && ((is_piped && !content->size) || saved_query_recognise(buffer_bytes(content)));
     if (*is_text)
         ok = read_up_to(descriptor, path, SAVED_QUERY_MAX_SIZE + 1, content, error);
-    if (!standard_input)
+    if (is_piped && !*is_text)
+        invocation->source_options.begun =
+            (struct begun_pipe){path, descriptor, arena_copy(&invocation->arena, buffer_bytes(content))};
+    else if (!standard_input)
         close(descriptor);
     return ok;
 }
@@ -220,7 +226,7 @@ bool plan_from_saved_query(struct invocation *invocation, bool *was_query, struc
     struct buffer content = {0};
     struct saved_query query = {0};
     *was_query = false;
-    bool ok = invocation->operands.count > 1 || read_if_text(path, &content, was_query, error);
+    bool ok = invocation->operands.count > 1 || read_if_text(invocation, path, &content, was_query, error);
     if (ok && *was_query)
         ok = saved_query_parse(path, buffer_bytes(&content), &query, error) && plan_query(invocation, &query, error);
     saved_query_free(&query);

@@ -338,9 +338,10 @@ bool archive_source_open_file(struct source *packed, struct source **source, str
     return ok;
 }
 
-bool archive_source_open_pipe(int pipe, const char *name, const struct source_options *options, struct source **source,
-                              struct error *error) {
-    struct archive_source *archive = archive_new((struct packed_input){.name = name, .pipe = pipe}, options);
+bool archive_source_open_pipe(int pipe, struct bytes start, const char *name, const struct source_options *options,
+                              struct source **source, struct error *error) {
+    struct archive_source *archive =
+        archive_new((struct packed_input){.name = name, .pipe = pipe, .start = start}, options);
     bool is_plain = false;
     bool ok = unpack_first(archive, &is_plain, error) &&
               (!is_plain || archive->members.items[0]->size || fail(error, STATUS_DAMAGED, "%s: is empty", name));

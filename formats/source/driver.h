@@ -85,9 +85,9 @@ bool local_source_open(const char *address, const struct source_options *options
                        struct error *error);
 /* Takes a source that is a single file. Returns it as it is, unless it is an archive or compressed. */
 bool archive_source_open_file(struct source *packed, struct source **source, struct error *error);
-/* Reads a pipe to its end. */
-bool archive_source_open_pipe(int pipe, const char *name, const struct source_options *options, struct source **source,
-                              struct error *error);
+/* Reads a pipe to its end. `start` is what has been read from it already. */
+bool archive_source_open_pipe(int pipe, struct bytes start, const char *name, const struct source_options *options,
+                              struct source **source, struct error *error);
 
 /* The layers. Each takes the source under it. */
 struct source *checksums_layer(struct source *inner);

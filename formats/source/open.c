@@ -19,13 +19,17 @@ static bool is_pipe(const char *address) {
 
 static bool open_pipe(const char *address, const struct source_options *options, struct source **source,
                       struct error *error) {
+    const struct begun_pipe *begun = &options->begun;
+    const char *name = strcmp(address, "-") != 0 ? address : "standard input";
+    if (begun->address && !strcmp(address, begun->address))
+        return archive_source_open_pipe(begun->descriptor, begun->start, name, options, source, error);
     if (!strcmp(address, "-"))
         return isatty(STDIN_FILENO) ? fail(error, STATUS_USAGE, "standard input is a terminal; pipe an archive into it")
-                                    : archive_source_open_pipe(STDIN_FILENO, "standard input", options, source, error);
+                                    : archive_source_open_pipe(STDIN_FILENO, BYTES(""), name, options, source, error);
     int pipe = open(address, O_RDONLY | O_CLOEXEC);
     if (pipe < 0)
         return fail(error, STATUS_IO, "%s: cannot open: %m", address);
-    bool ok = archive_source_open_pipe(pipe, address, options, source, error);
+    bool ok = archive_source_open_pipe(pipe, BYTES(""), name, options, source, error);
     close(pipe);
     return ok;
 }

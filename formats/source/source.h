@@ -13,12 +13,22 @@ struct source_file;
 
 enum { SOURCE_DEFAULT_TIMEOUT = 30000, SOURCE_DEFAULT_ATTEMPTS = 4 };
 
+enum { SOURCE_MOST_BEGUN = 64 << 10 };
+
+/* Standard input or a pipe, of which the caller has read the start and keeps the descriptor open. */
+struct begun_pipe {
+    const char *address; /* NULL if there is none */
+    int descriptor;
+    struct bytes start; /* at most SOURCE_MOST_BEGUN */
+};
+
 /* A zeroed one, with `resources` set, has the defaults. */
 struct source_options {
     const struct resources *resources;
     int64_t timeout;     /* milliseconds that a request may go without progress */
     unsigned attempts;   /* per request and copy */
     int64_t hedge_after; /* milliseconds; 0 follows the measured speed */
+    struct begun_pipe begun;
     /* For WebHDFS: */
     uint64_t bandwidth;  /* bytes a second, for all sources together */
     const char *user;    /* for simple authentication */

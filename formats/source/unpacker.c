@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 enum { BLOCK_SIZE = 256 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+_Static_assert((int)SOURCE_MOST_BEGUN <= (int)BLOCK_SIZE, "a pipe's start must fit into the first block");
 
 struct unpacker {
     struct packed_input input;
@@ -54,6 +55,10 @@ static bool read_input(struct unpacker *unpacker, size_t *size) {
         *size = MIN(end - unpacker->position, BLOCK_SIZE);
         if (!source_file_read(input->file, unpacker->position, unpacker->packed, *size, &unpacker->fault))
             return false;
+    }
+    if (!input->file && !unpacker->position) {
+        bytes_copy(unpacker->packed, input->start);
+        *size = input->start.size;
     }
     for (ssize_t count = 1; !input->file && count && *size < BLOCK_SIZE; *size += (size_t)count) {
         count = TEMP_FAILURE_RETRY(read(input->pipe, unpacker->packed + *size, BLOCK_SIZE - *size));

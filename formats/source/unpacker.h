@@ -13,7 +13,8 @@ struct packed_input {
     const char *name;
     struct source_file *file; /* or NULL, for the pipe */
     int pipe;
-    bool is_one_file; /* it is not to be taken for an archive, only decompressed */
+    struct bytes start; /* what has been read from the pipe already */
+    bool is_one_file;   /* it is not to be taken for an archive, only decompressed */
 };
 
 enum packed_kind { PACKED_FILE, PACKED_FOLDER, PACKED_HARD_LINK, PACKED_OTHER };

@@ -51,6 +51,19 @@ Test(sources, so_do_other_archives_pipes_and_webhdfs) {
     cr_expect_gt(json_integer_value(json_at(manifest, "inputs.0.fetched_bytes")), 10000);
 }
 
+/* It must look at the start first, to tell an archive from a saved query. */
+Test(sources, plan_takes_an_archive_from_a_pipe) {
+    static const char *const ways[] = {"- <$archive", "- < <(zstd -dc $archive)", "<(cat $archive)"};
+    const char *archive = "tests/fixtures/cases/first.tar.zst";
+    struct run expected = run_rekindle("plan", "-q", archive);
+    assert_contains(expected.out, "SHOP.BY_CUSTOMER");
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        struct run run = run_shell("archive=%s && \"$REKINDLE\" plan -q %s", archive, ways[i]);
+        assert_status(run, 0);
+        cr_expect_str_eq(run.out, expected.out);
+    }
+}
+
 Test(sources, a_replica_mends_a_damaged_block_and_the_manifest_says_so) {
     const char *top = unpack_case("first");
     const char *expected = repair(text_of("%s/root --method full", top));
