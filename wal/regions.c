@@ -113,11 +113,29 @@ void wal_region_gaps(const struct wal_region *region, wal_gaps *gaps) {
     }
 }
 
-bool wal_gap_is_loss(const struct wal_gap *gap) {
-    if (gap->next_seen - gap->last_seen - 1 <= WAL_HARMLESS_SKIP)
-        return false;
-    vector_each (span, &gap->region->spans)
+bool wal_region_logs_edits(const struct wal_region *region) {
+    vector_each (span, &region->spans)
         if (span->edits)
             return true;
+    return false;
+}
+
+bool wal_gap_is_loss(const struct wal_gap *gap) {
+    return gap->next_seen - gap->last_seen - 1 > WAL_HARMLESS_SKIP && wal_region_logs_edits(gap->region);
+}
+
+/* A flush and a bulk load each take an id before their marker's. */
+static uint64_t ids_of_next_marker(const struct wal_gap *gap) {
+    vector_each (marker, &gap->region->markers)
+        if (marker->sequence == gap->next_seen)
+            return marker->named_sequence == gap->next_seen - 1;
+    return 0;
+}
+
+bool wal_gap_follows_cut(const struct wal_survey *survey, const struct wal_gap *gap) {
+    const struct wal_segment *segments = survey->chains.items[gap->after->chain].segments.items;
+    for (size_t i = gap->before->segment; gap->before->chain == gap->after->chain && i < gap->after->segment; i++)
+        if (!segments[i].closed)
+            return !gap->after->opens && gap->next_seen - gap->last_seen - 1 > ids_of_next_marker(gap);
     return false;
 }

@@ -94,6 +94,11 @@ bool wal_survey_open_segment(const struct wal_survey *survey, size_t chain, size
 const struct wal_region *wal_survey_region(const struct wal_survey *survey, const char *name);
 /* Appends every skip of the region's ids from one segment to another, however small, in order. */
 void wal_region_gaps(const struct wal_region *region, wal_gaps *gaps);
+/* Whether any of its surveyed entries has table cells. */
+bool wal_region_logs_edits(const struct wal_region *region);
 /* Whether a gap is too wide for HBase's habits, in a region that logs its edits. One that does not, as under Phoenix's
  * DISABLE_WAL, skips an id for each. */
 bool wal_gap_is_loss(const struct wal_gap *gap);
+/* Whether ids that no marker explains are missing after a segment that was cut short. A server that went on to another
+ * segment gave that one a trailer, unless writing to it had failed, so no such gap is taken for harmless. */
+bool wal_gap_follows_cut(const struct wal_survey *survey, const struct wal_gap *gap);

@@ -35,7 +35,8 @@ static void find_losses(const struct wal_survey *survey, wal_gaps *losses) {
         const struct wal_segment *after = segment_of(survey, gap->after);
         bool is_known = losses->count && after == segment_of(survey, vector_last(losses)->after);
         bool follows_fault = segment_of(survey, gap->before)->fault || (gap->after->segment && after[-1].fault);
-        if (!is_known && !follows_fault && wal_gap_is_loss(gap))
+        bool follows_cut = wal_gap_follows_cut(survey, gap) && wal_region_logs_edits(gap->region);
+        if (!is_known && !follows_fault && (wal_gap_is_loss(gap) || follows_cut))
             *vector_add(losses) = *gap;
     }
     vector_free(&gaps);

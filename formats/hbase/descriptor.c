@@ -37,6 +37,11 @@ const struct family_descriptor *descriptor_family(const struct table_descriptor 
     return NULL;
 }
 
+bool descriptor_skips_wal(const struct table_descriptor *table) {
+    const char *durability = table ? settings_find(table->settings, "DURABILITY") : NULL;
+    return durability && !strcasecmp(durability, "SKIP_WAL");
+}
+
 /* Each is an attribute "coprocessor$N" with the value "JAR|CLASS|PRIORITY|ARGUMENTS", which may hold spaces. */
 const char *descriptor_coprocessor(const struct table_descriptor *table, const char *class_name) {
     size_t size = strlen(class_name);

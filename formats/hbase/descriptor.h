@@ -45,6 +45,8 @@ bool settings_flag(struct settings settings, const char *name, bool fallback);
 
 /* NULL if absent. */
 const struct family_descriptor *descriptor_family(const struct table_descriptor *table, struct bytes name);
+/* Whether its DURABILITY is SKIP_WAL. `table` may be NULL. */
+bool descriptor_skips_wal(const struct table_descriptor *table);
 /* The "|CLASS|PRIORITY|KEY=VALUE,..." text of the coprocessor with this full class name, or NULL. */
 const char *descriptor_coprocessor(const struct table_descriptor *table, const char *class_name);
 

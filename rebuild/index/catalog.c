@@ -116,7 +116,7 @@ static void read_index_header(const struct reading *in) {
         .kind = type == TYPE_LOCAL       ? INDEX_LOCAL
                 : type == TYPE_UNCOVERED ? INDEX_UNCOVERED
                                          : INDEX_GLOBAL,
-        .index_unlogged = table->unlogged,
+        .index_unlogged = table->info.unlogged,
         .state = (char)(state ? state->value.data[0] : 'a'),
         .state_time = state ? state->timestamp : 0,
         .disable_timestamp = read_number(in, "INDEX_DISABLE_TIMESTAMP", PHOENIX_BIGINT, 0),
@@ -171,7 +171,7 @@ static void read_header(struct reading *in) {
     table->sequence_number = read_number(in, "TABLE_SEQ_NUM", PHOENIX_BIGINT, 0);
     table->view_statement = read_text(in, "VIEW_STATEMENT");
     table->immutable = read_byte(in, "IMMUTABLE_ROWS");
-    table->unlogged = read_byte(in, "DISABLE_WAL");
+    table->info.unlogged = read_byte(in, "DISABLE_WAL");
     table->ttl = read_text(in, "TTL");
     if (!table->ttl && read_number(in, "PHOENIX_TTL", PHOENIX_BIGINT, 0))
         table->ttl = "PHOENIX_TTL";

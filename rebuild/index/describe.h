@@ -34,6 +34,7 @@ struct table_info {
     bool is_index, is_view;
     bool is_local; /* its keys start with their region's start key */
     bool transactional;
+    bool unlogged;             /* DISABLE_WAL */
     uint32_t salt_buckets;     /* 0 if it is not salted */
     int64_t guide_posts_width; /* GUIDE_POSTS_WIDTH, its own or else its base table's; -1 if neither has one */
     /* The marker cell of each row. Queries use this family's guide posts, unless they filter on other families alone.

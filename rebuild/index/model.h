@@ -34,7 +34,7 @@ struct table {
     char type;
     const char *physical_name, *default_family, *view_statement, *index_where, *ttl;
     const char *physical_link, *parent_link, *parent_tenant;
-    bool multi_tenant, immutable, unlogged, namespace_mapped, single_cell;
+    bool multi_tenant, immutable, namespace_mapped, single_cell;
     bool eventual, transformed, relaxed_ttl;
     int encoding;
     int64_t sequence_number, cache_ms;

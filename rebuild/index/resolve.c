@@ -300,7 +300,7 @@ static void resolve_index(struct catalog *catalog, struct table *table) {
     index->immutable = table->root->immutable;
     index->where_ignored = table->index_where && index->immutable && !table->info.is_local &&
                            table->single_cell == table->root->single_cell;
-    index->data_unlogged = table->root->unlogged || parent->unlogged;
+    index->data_unlogged = table->root->info.unlogged || parent->info.unlogged;
     index->parent_sequence_number = parent->sequence_number;
     vector_each (column, &table->columns)
         column->origin = find_origin(catalog, parent, column->name);

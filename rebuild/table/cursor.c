@@ -231,7 +231,8 @@ static enum step finish_row(struct table_cursor *cursor, struct row **row, struc
         return STEP_FAILED;
     row_sort(&cursor->sorter, &cursor->row);
     *row = &cursor->row;
-    return !cursor->has_mobs || mob_resolve(&cursor->mobs, cursor->table, *row, error) ? STEP_ITEM : STEP_FAILED;
+    return !cursor->has_mobs || mob_resolve(&cursor->mobs, cursor->table, *row, cursor->history, error) ? STEP_ITEM
+                                                                                                        : STEP_FAILED;
 }
 
 static void begin_row(struct table_cursor *cursor) {

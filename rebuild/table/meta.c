@@ -3,6 +3,7 @@
  * removed ones matter too, so the few cells of interest are gathered rather than merged. */
 #include "rebuild/table/meta.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #define META_TABLE "hbase:meta"
@@ -107,6 +108,9 @@ static const char *server_name(struct arena *arena, const struct cell *address, 
     char *colon = strrchr(name, ':');
     if (colon)
         *colon = ',';
+    /* The address keeps the host's case, which the names of servers and their WALs do not. */
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     return name;
 }
 

@@ -2,7 +2,9 @@
  * HFile has a cell with the same key. TAG_MOB_TABLE names the table that wrote it, which differs in a clone. */
 #include "rebuild/table/mob.h"
 
+#include "rebuild/table/expiry.h"
 #include "rebuild/table/tags.h"
+#include "rebuild/table/visibility.h"
 
 static void close_file(struct mob_reader *reader) {
     if (reader->file) {
@@ -53,13 +55,41 @@ static bool resolve(struct mob_reader *reader, const struct table *table, struct
                 table->name);
 }
 
-bool mob_resolve(struct mob_reader *reader, const struct table *table, struct row *row, struct error *error) {
+/* HBase's cleaner deletes a file once all its values have expired. Where rows expire whole, a later write keeps such a
+ * cell alive, so only a row that is expired as a whole is sure not to need it. */
+static bool row_has_expired(const struct table *table, const struct row *row, struct bytes family) {
+    struct expiry expiry = expiry_of(stored_descriptor(table), BYTES(""), BYTES(""));
+    int64_t newest = row_newest_timestamp(row);
+    int64_t now = cluster_horizon(table->cluster, table);
+    bool expired = false;
+    vector_each (life, &expiry.families)
+        expired |= bytes_equal(life->family, family) && !life->keeps_newest && newest < now - life->time_to_live;
+    expiry_free(&expiry);
+    return expired;
+}
+
+/* A MOB compaction leaves out the values that no reader sees, while the references stay until the store's own. */
+static bool is_current(const struct mob_reader *reader, const struct cell *cell) {
+    const struct cell *current = row_find(&reader->current, cell->family, cell->qualifier);
+    return current && current->value.data == cell->value.data;
+}
+
+bool mob_resolve(struct mob_reader *reader, const struct table *table, struct row *row, bool history,
+                 struct error *error) {
     arena_reset(&reader->values);
+    bool lost = false;
     vector_each (cell, &row->cells) {
         struct bytes tag;
-        if (cell->type == CELL_PUT && cell_find_tag(cell, TAG_MOB_REFERENCE, &tag) &&
-            !resolve(reader, table, row->key, cell, error))
+        if (cell->type != CELL_PUT || !cell_find_tag(cell, TAG_MOB_REFERENCE, &tag) ||
+            resolve(reader, table, row->key, cell, error))
+            continue;
+        if (!lost)
+            row_copy_visible(&reader->current, row, false, 0);
+        lost = true;
+        bool expired = row_has_expired(table, row, cell->family);
+        if (error->status != STATUS_DAMAGED || (!expired && (history || is_current(reader, cell))))
             return false;
+        cell->value = (struct bytes){0};
     }
     return true;
 }
@@ -68,5 +98,6 @@ void mob_reader_free(struct mob_reader *reader) {
     close_file(reader);
     buffer_free(&reader->name);
     vector_free(&reader->row.cells);
+    vector_free(&reader->current.cells);
     arena_free(&reader->values);
 }

@@ -26,11 +26,12 @@ static bool has_own_files(const struct stored_region *region) {
 }
 
 /* The folders of an unfinished split or merge look like finished ones, until a region of it opens. Its regions share
- * their id. */
-static bool was_opened(const struct table *table, struct meta_regions meta, int64_t id) {
+ * their id, but so do merges elsewhere in the table, outside `reach`. */
+static bool was_opened(const struct table *table, struct meta_regions meta, int64_t id, struct key_range reach) {
     vector_each (region, &table->stored->regions) {
-        if (region->info.id == id && (has_own_files(region) || meta_find(meta, region->info.name) ||
-                                      wal_survey_region(table->cluster->survey, region->info.name)))
+        if (region->info.id == id && key_ranges_overlap(region->info.range, reach) &&
+            (has_own_files(region) || meta_find(meta, region->info.name) ||
+             wal_survey_region(table->cluster->survey, region->info.name)))
             return true;
     }
     return false;
@@ -45,13 +46,15 @@ static bool overlaps_any(const struct region *regions, size_t count, const struc
 }
 
 /* Of regions that overlap, keeps the newest that ever opened, and returns how many are left. */
-static size_t settle(const struct table *table, struct meta_regions meta, struct region *regions, size_t count) {
+static size_t settle(const struct table *table, struct meta_regions meta, struct key_range reach,
+                     struct region *regions, size_t count) {
     qsort(regions, count, sizeof *regions, compare_newest_first);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct region_info *info = &regions[i].info;
         bool replaced = overlaps_any(regions, kept, info);
-        if (!replaced && (!overlaps_any(regions + i + 1, count - i - 1, info) || was_opened(table, meta, info->id)))
+        if (!replaced &&
+            (!overlaps_any(regions + i + 1, count - i - 1, info) || was_opened(table, meta, info->id, reach)))
             regions[kept++] = regions[i];
     }
     qsort(regions, kept, sizeof *regions, compare_starts);
@@ -75,7 +78,7 @@ static bool choose_stored(struct table *table, struct error *error) {
         struct meta_regions meta = {0};
         if (count > 1 && !meta_regions_of(table->cluster, table->name, &meta, error))
             return false;
-        count = count > 1 ? settle(table, meta, regions + first, count) : count;
+        count = count > 1 ? settle(table, meta, reach, regions + first, count) : count;
         memmove(regions + kept, regions + first, count * sizeof *regions);
         kept += count;
     }

@@ -34,7 +34,9 @@ static bool open_file(const struct region *region, struct store *store, const st
     if (!hfile_open(stored->location.source, stored->location.path, &file.hfile, error))
         return false;
     file.sequence = hfile_facts(file.hfile)->max_sequence;
-    file.bulk_loaded = sequence_in_name(stored->file_name, &file.sequence);
+    /* HBase 1.x can be told to give a load no id, and every flush has one. */
+    bool unnumbered = !file.sequence && !stored->recovered && hfile_facts(file.hfile)->cell_count;
+    file.bulk_loaded = sequence_in_name(stored->file_name, &file.sequence) || unnumbered;
     file.imported = stored->parent && family_is_local_index(store->family);
     *vector_add(&store->files) = file;
     return true;
@@ -94,35 +96,71 @@ const struct store_file *store_find_file(const struct store *store, const char *
     return NULL;
 }
 
-static void add_finished_inputs(const struct store *store, const struct wal_marker *compaction, name_list *inputs) {
-    size_t before = inputs->count;
-    vector_each (named, &compaction->files) {
-        if (!bytes_equal(named->family, store->family) || (!named->removed && !store_find_file(store, named->name))) {
-            inputs->count = before;
-            return;
-        }
-        if (named->removed)
-            *vector_add(inputs) = named->name;
+/* A file that some compaction has read. The name is first, so that these sort as texts. */
+struct compaction_input {
+    const char *name;
+    bool replaced; /* the store has its cells in a later file */
+};
+
+typedef VECTOR(struct compaction_input) compaction_inputs;
+
+static struct compaction_input *find_input(const compaction_inputs *inputs, const char *name) {
+    return inputs->count ? bsearch(&name, inputs->items, inputs->count, sizeof *inputs->items, compare_text_items)
+                         : NULL;
+}
+
+static bool is_replaced(const compaction_inputs *inputs, const char *name) {
+    const struct compaction_input *input = find_input(inputs, name);
+    return input && input->replaced;
+}
+
+/* An output counts if it is there, or has been replaced in its turn. */
+static bool is_finished(const struct store *store, const struct wal_marker *marker, const compaction_inputs *inputs) {
+    vector_each (named, &marker->files) {
+        if (!bytes_equal(named->family, store->family) ||
+            (!named->removed && !store_find_file(store, named->name) && !is_replaced(inputs, named->name)))
+            return false;
     }
+    return true;
+}
+
+static compaction_inputs find_compaction_inputs(const struct region *region, const struct store *store) {
+    compaction_inputs inputs = {0};
+    vector_each (file, &store->files) {
+        vector_each (name, &hfile_facts(file->hfile)->replaced)
+            *vector_add(&inputs) = (struct compaction_input){*name, false};
+    }
+    vector_each (marker, &region->log.markers) {
+        vector_each (named, &marker->files) {
+            if (named->removed)
+                *vector_add(&inputs) = (struct compaction_input){named->name, false};
+        }
+    }
+    /* Of names that repeat, every search finds the same one. */
+    vector_sort(&inputs, compare_text_items);
+    vector_each (file, &store->files) {
+        vector_each (name, &hfile_facts(file->hfile)->replaced)
+            find_input(&inputs, *name)->replaced = true;
+    }
+    for (size_t i = region->log.markers.count; i--;) {
+        const struct wal_marker *marker = &region->log.markers.items[i];
+        if (marker->kind != MARKER_COMPACTION || !is_finished(store, marker, &inputs))
+            continue;
+        vector_each (named, &marker->files) {
+            if (named->removed)
+                find_input(&inputs, named->name)->replaced = true;
+        }
+    }
+    return inputs;
 }
 
 static void drop_compacted(const struct region *region, struct store *store) {
-    name_list inputs = {0};
-    vector_each (file, &store->files) {
-        vector_each (name, &hfile_facts(file->hfile)->replaced)
-            *vector_add(&inputs) = *name;
-    }
-    vector_each (marker, &region->log.markers) {
-        if (marker->kind == MARKER_COMPACTION)
-            add_finished_inputs(store, marker, &inputs);
-    }
-    vector_sort(&inputs, compare_text_items);
+    compaction_inputs inputs = find_compaction_inputs(region, store);
     /* The names belong to the files, so those are closed only after every search. */
     VECTOR(struct hfile *) dropped = {0};
     size_t kept = 0;
     vector_each (file, &store->files) {
-        if (inputs.count &&
-            bsearch(&file->stored.entry_name, inputs.items, inputs.count, sizeof *inputs.items, compare_text_items))
+        if (is_replaced(&inputs, file->stored.entry_name))
             *vector_add(&dropped) = file->hfile;
         else
             store->files.items[kept++] = *file;

@@ -73,7 +73,8 @@ static bool check_recorded_sequence(const struct region *region, struct log_clai
     return recorded <= reached + WAL_HARMLESS_SKIP ||
            fail(error, STATUS_REFUSED,
                 "%s: region %s has reached sequence id %" PRIu64 ", but its files and the WALs end at %" PRIu64
-                "; copy the table's folder again, and then the WALs",
+                "; copy the table's folder again, and then the WALs, or if it was restored from a snapshot take a new "
+                "one",
                 region->info.table, region->info.name, recorded, reached);
 }
 
@@ -224,11 +225,6 @@ static bool prove_with_wals(struct table *table, struct error *error) {
     return ok && check_strangers(table, error);
 }
 
-static bool skips_wal(const struct table_descriptor *descriptor) {
-    const char *durability = descriptor ? settings_find(descriptor->settings, "DURABILITY") : NULL;
-    return durability && !strcmp(durability, "SKIP_WAL");
-}
-
 static bool has_edits_after(const struct table *table, int64_t time) {
     vector_each (region, &table->cluster->survey->regions) {
         for (size_t i = 0; !strcmp((*region)->table, table->name) && i < (*region)->spans.count; i++) {
@@ -240,7 +236,7 @@ static bool has_edits_after(const struct table *table, int64_t time) {
 }
 
 bool table_prove_complete(struct table *table, struct error *error) {
-    table->unlogged = table->unlogged || skips_wal(stored_descriptor(table));
+    table->unlogged = table->unlogged || descriptor_skips_wal(stored_descriptor(table));
     bool whole_snapshot = table->stored && table->stored->snapshot && table->stored->snapshot_flushed;
     bool ok = prove_with_wals(table, error);
     bool stranded = whole_snapshot && !ok && error->status == STATUS_REFUSED && !table->cluster->options->until &&

@@ -220,14 +220,17 @@ static bool check_generation(const struct lineage *lineage, struct log_claim cla
     if (parents.count) {
         /* Its first opening follows its creation closely; a later one would hide the edits in between. */
         uint64_t inherited = 0;
+        int64_t created = claim.region->id; /* but HBase 2 numbers a merged region from its parents' ids */
         for (size_t i = 0; ok && i < parents.count; i++) {
             ok = check_parent(lineage, &parents.items[i], opening, depth, error);
             vector_each (ancestor, &lineage->coverage->table->ancestors) {
-                if (ok && !strcmp(ancestor->info.name, parents.items[i].name))
-                    inherited = MAX(inherited, closing_of(&ancestor->log)->sequence);
+                if (!ok || strcmp(ancestor->info.name, parents.items[i].name) != 0)
+                    continue;
+                inherited = MAX(inherited, closing_of(&ancestor->log)->sequence);
+                created = MAX(created, closing_of(&ancestor->log)->write_time);
             }
         }
-        if (opening->write_time < claim.region->id + LONGEST_BIRTH_MS)
+        if (opening->write_time < created + LONGEST_BIRTH_MS)
             claim.after = MIN(inherited + FIRST_OPENING, opening->sequence - 1);
         claim.time = opening->write_time;
     } else if (!opening && !lineage->coverage->table->stored) {

@@ -22,8 +22,9 @@ static bool precedes_clean_flush(const struct store *store, const struct store_f
 static void judge_file(const struct region *region, const struct store *store, struct store_file *file, int64_t since) {
     const struct hfile_facts *facts = hfile_facts(file->hfile);
     bool logged_before = log_precedes(&region->log, file->sequence, since);
-    /* A loaded file's own times tell when it was made, not when it arrived. */
-    file->loaded_in_window = file->bulk_loaded && !logged_before && !precedes_clean_flush(store, file, since);
+    /* A loaded file's own times tell when it was made, not when it arrived. Without an id, nothing does. */
+    file->loaded_in_window =
+        file->bulk_loaded && (!file->sequence || (!logged_before && !precedes_clean_flush(store, file, since)));
     file->suspect = !file->bulk_loaded && !logged_before && !(facts->create_time && facts->create_time < since);
     file->reaches_window = file->loaded_in_window || file->suspect || facts->max_timestamp >= since;
 }

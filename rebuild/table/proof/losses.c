@@ -1,5 +1,6 @@
 #include "rebuild/table/proof/losses.h"
 
+#include "rebuild/index/describe.h"
 #include "rebuild/table/stores.h"
 
 enum { HOUR_MS = 60 * 60 * 1000, IDS_PER_IDLE_HOUR = 3, WITNESSES_PER_CHAIN = 8, FLUSH_IDS = 3 };
@@ -11,7 +12,7 @@ uint64_t harmless_skip(int64_t from_time, int64_t to_time) {
 
 /* What a region's own files say about it. */
 struct witness_files {
-    bool known;
+    bool known, unlogged;
     uint64_t flushed;
     int64_t time, created;
 };
@@ -27,7 +28,8 @@ static bool read_witness(struct cluster *cluster, const struct wal_region *witne
             continue;
         ok = stores_open_region(table->descriptor, &region, error);
         uint64_t flushed = MAX(region_flushed(&region), region.stored->recorded_sequence);
-        *files = (struct witness_files){ok, flushed, region_time_after(&region, flushed), region.info.id};
+        *files = (struct witness_files){ok, descriptor_skips_wal(table->descriptor), flushed,
+                                        region_time_after(&region, flushed), region.info.id};
         stores_close(&region);
     }
     /* Another table's damage is no reason to stop. */
@@ -48,40 +50,31 @@ static bool flushes_later(const struct wal_region *region, uint64_t sequence) {
            has_marker(region, MARKER_OPEN, sequence, UINT64_MAX);
 }
 
-/* A server that went on to another segment gave this one a trailer, unless writing to it had failed. */
-static bool spans_cut_segment(const struct wal_survey *survey, const struct wal_gap *gap) {
-    const struct wal_segment *segments = survey->chains.items[gap->after->chain].segments.items;
-    for (size_t i = gap->before->segment; gap->before->chain == gap->after->chain && i < gap->after->segment; i++) {
-        if (!segments[i].closed)
-            return true;
-    }
-    return false;
-}
-
-/* A flush and a bulk load each take an id before their marker's. */
-static uint64_t ids_of_next_marker(const struct wal_gap *gap) {
-    vector_each (marker, &gap->region->markers) {
-        if (marker->sequence == gap->next_seen)
-            return marker->named_sequence == gap->next_seen - 1;
-    }
-    return 0;
-}
-
 /* On the later server, unless the region opens there: the ids may then be those of a third one. */
 static bool betrays_loss(const struct wal_survey *survey, const struct wal_gap *gap) {
-    uint64_t harmless = spans_cut_segment(survey, gap) ? ids_of_next_marker(gap)
-                                                       : harmless_skip(gap->before->last_time, gap->after->first_time);
-    return gap->next_seen - gap->last_seen - 1 > harmless &&
-           !has_marker(gap->region, MARKER_OPEN, gap->next_seen, gap->next_seen);
+    return wal_gap_follows_cut(survey, gap) ||
+           (gap->next_seen - gap->last_seen - 1 > harmless_skip(gap->before->last_time, gap->after->first_time) &&
+            !has_marker(gap->region, MARKER_OPEN, gap->next_seen, gap->next_seen));
 }
 
+/* The catalog cannot say so before it is read. */
+static bool is_known_unlogged(const struct cluster *cluster, const char *table) {
+    const struct table_info *info = cluster->catalog ? catalog_table_in(cluster->catalog, table) : NULL;
+    return info && info->unlogged;
+}
+
+/* A table that writes no WAL uses an id for each write, and logs only markers. So a region with no edits in the survey
+ * shows no loss of unflushed ones, unless a segment was cut; and none at all if its table is known to be such. */
 static bool add_loss(struct cluster *cluster, const struct wal_gap *gap, loss_list *losses, struct error *error) {
     struct witness_files files;
     if (!read_witness(cluster, gap->region, &files, error))
         return false;
+    bool silent = !wal_region_logs_edits(gap->region);
+    if (silent && (files.unlogged || is_known_unlogged(cluster, gap->region->table)))
+        return true;
     bool flushed = files.known ? gap->next_seen <= files.flushed + 1 + harmless_skip(files.time, gap->after->first_time)
                                : flushes_later(gap->region, gap->next_seen);
-    flushed = flushed && !spans_cut_segment(cluster->survey, gap);
+    flushed = (flushed || silent) && !wal_gap_follows_cut(cluster->survey, gap);
     *vector_add(losses) =
         (struct loss){gap->after->chain,  gap->before->last_time, gap->after->first_time, gap->region->name,
                       gap->region->table, gap->last_seen,         gap->next_seen,         flushed};

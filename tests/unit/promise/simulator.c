@@ -350,7 +350,7 @@ void sim_merge(struct sim *sim, struct sim_region *region) {
     struct sim_region *next = region_holding(sim, region->forged.table, region->forged.range.to);
     if (!region->forged.range.to.size || !can_be_parent(region) || !can_be_parent(next))
         return;
-    int64_t id = ++sim->now;
+    int64_t id = sim->merges_keep_ids ? MAX(region->forged.id, next->forged.id) + 1 : ++sim->now;
     close_region(sim, region);
     close_region(sim, next);
     discharge(sim);

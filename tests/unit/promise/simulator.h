@@ -53,6 +53,7 @@ struct sim {
     const char *root;
     struct random random;
     int64_t now;
+    bool merges_keep_ids; /* as in HBase 2, a merged region's id follows its parents' rather than the clock */
     struct sim_server servers[SERVER_COUNT];
     struct forged_wal *meta; /* on a server of its own, which never fails */
     uint64_t meta_sequence;

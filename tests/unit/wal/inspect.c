@@ -115,6 +115,23 @@ Test(inspect, wal_check_tells_healthy_from_lost_and_encrypted) {
     assert_status(run, STATUS_REFUSED);
 }
 
+/* As in rebuild, any jump counts after a segment that was cut short. */
+Test(inspect, wal_check_takes_a_small_jump_for_a_loss_only_after_a_cut) {
+    static const struct {
+        bool closed;
+        uint64_t next;
+        const char *finding;
+    } cases[] = {{true, 13, "nothing wrong"}, {false, 11, "note: "}, {false, 12, "gap: entries are missing"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *folder = scratch_folder();
+        save_run(folder, 1, 10, cases[i].closed);
+        save_run(folder, cases[i].next, 20, false);
+        struct run run = run_rekindle("wal", "check", folder);
+        assert_status(run, !strncmp(cases[i].finding, "gap", 3));
+        assert_contains(run.out, cases[i].finding);
+    }
+}
+
 Test(inspect, nothing_to_look_at_is_not_success) {
     for (int i = 0; i < 4; i++) {
         struct run run = run_rekindle(i % 2 ? "wal" : "hfile", i / 2 ? "dump" : "check", scratch_folder());
