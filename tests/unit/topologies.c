@@ -203,7 +203,7 @@ Test(topologies, a_broken_snapshot_stops_only_a_run_that_needs_it) {
 }
 
 Test(topologies, a_restored_table_needs_files_from_after_that_and_has_no_history) {
-    const char *folder = unpack_case("restored");
+    const char *folder = arranged("restored", "tar -xf others.tar");
     assert_refuses(folder, "unrestored/data root/WALs root/oldWALs --index RST.QUIET_V", "without its file");
     assert_refuses(folder, "root/WALs root/oldWALs --index RST.QUIET_V", "went back to earlier files");
     assert_refuses(folder, "root $(cat args) --index RST.QUIET_V " REPLAY, "went back to earlier files");
@@ -212,7 +212,7 @@ Test(topologies, a_restored_table_needs_files_from_after_that_and_has_no_history
 }
 
 Test(topologies, a_clone_under_the_tables_own_name_uses_sequence_ids_again) {
-    const char *folder = text_of("%s/cloned", unpack_case("restored"));
+    const char *folder = text_of("%s/cloned", arranged("restored", "tar -xf others.tar"));
     assert_repairs(folder, "root $(cat args)", "RST.QUIET_V");
     assert_refuses(folder, "root $(cat args) " REPLAY, "went back to earlier files");
 }

@@ -51,3 +51,6 @@ ALTER INDEX FLUSHED_V ON RST.FLUSHED REBUILD;
 !compact RST.QUIET
 ALTER INDEX QUIET_V ON RST.QUIET REBUILD;
 !dump cloned/after RST.QUIET_V
+
+-- A case has one root, and an archive within it is not opened.
+!sh tar -cf others.tar unrestored cloned && rm -r unrestored cloned
