@@ -23,7 +23,7 @@ Test(sources, each_case_gives_the_same_repair_from_its_archive) {
         const char *top = unpack_case(text_of("%.*s", (int)strcspn(basename(*path), "."), basename(*path)));
         const char *extra = text_of("$(cat %s/args 2>/dev/null)", top);
         const char *out = scratch_path("out");
-        struct run run = run_shell("\"$REKINDLE\" rebuild -o %s %s %s", out, top, extra); /* some hold several roots */
+        struct run run = run_shell("\"$REKINDLE\" rebuild -o %s %s %s", out, top, extra);
         if (!run.status) {
             assert_same_repair(out, text_of("%s %s", *path, extra));
             repaired++;
