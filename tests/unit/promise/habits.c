@@ -75,6 +75,22 @@ Test(habits, an_input_may_outlast_the_output_that_replaced_it) {
     cr_assert_str_eq(rows_of("T"), "b|");
 }
 
+/* As when an operator moves a dead server's WAL aside. The region counts on from its files' last id. */
+Test(habits, edits_that_recovery_never_saw_are_not_in_the_table) {
+    sim_start(sim, scratch_path("root"), 1);
+    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    struct sim_region *region = sim_any_region(sim, "T");
+    write_cell("T", "a", CELL_PUT);
+    sim_flush(sim, region, EVERY_FAMILY);
+    write_cell("T", "b", CELL_PUT);
+    write_cell("T", "c", CELL_PUT);
+    region->stores[0].memory.count = 0;
+    region->sequence = region->stores[0].files.items[0].sequence;
+    sim_crash(sim, region->server);
+    write_cell("T", "d", CELL_PUT);
+    cr_assert_str_eq(rows_of("T"), "ad|");
+}
+
 Test(habits, wal_names_have_the_host_in_lower_case_and_meta_does_not) {
     sim_start(sim, scratch_path("root"), 1);
     sim_create_table(sim, "T", NULL, (const char *[]){NULL});
