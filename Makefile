@@ -3,16 +3,17 @@ PREFIX ?= /usr/local
 DIST ?= build/dist
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -flto=auto) -g
 
 PACKAGES := gmp libpcre2-8 libzstd libarchive libdeflate zlib liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c libutf8proc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
 ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null) $(CPPFLAGS)
-# Instrumented code makes gcc see overruns that are not there; the ordinary build keeps these warnings.
+# In instrumented code, and across files when it links, gcc sees overruns that are not there. Compiling the ordinary
+# build keeps these warnings.
 FALSE_ALARMS := -Wno-array-bounds -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
   $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer $(FALSE_ALARMS))
-LDLIBS += -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lbz2 -lcsv -lunistring -lm
+LDLIBS += $(FALSE_ALARMS) -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lbz2 -lcsv -lunistring -lm
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 PROTOS := $(call find,formats wal,*.proto)
@@ -35,6 +36,8 @@ $(BUILD)/libcommands.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
 $(BUILD)/%.a:
 	rm -f $@ && $(AR) qcs $@ $^
 
+# Optimised across files, Criterion's parameterised tests vanish without a word.
+$(TEST_OBJECTS): ALL_CFLAGS += -fno-lto
 $(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/libcommands.a $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcriterion
 

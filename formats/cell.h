@@ -28,7 +28,15 @@ struct row {
     struct bytes key;
     VECTOR(struct cell) cells;
     size_t held; /* the bytes that its readers have copied for it; meaningless without cells */
+    /* Known to hold only puts without tags, one for each column, as most rows do: none hides another. Whoever adds
+     * cells keeps this true. */
+    bool plain;
 };
+
+static inline void row_clear(struct row *row) {
+    row->cells.count = 0;
+    row->plain = false;
+}
 
 static inline size_t row_memory(const struct row *row) {
     return row->held + row->cells.count * sizeof(struct cell);
@@ -66,20 +74,49 @@ static inline bool cell_type_is_valid(unsigned type) {
     return type == CELL_PUT || (type >= CELL_DELETE && type <= CELL_DELETE_FAMILY && type % 2 == 0);
 }
 
-static inline int cell_compare_columns(const struct cell *a, const struct cell *b) {
+static inline __attribute__((always_inline)) int cell_compare_columns(const struct cell *a, const struct cell *b) {
     int order = a->family.data == b->family.data ? COMPARE(a->family.size, b->family.size)
                                                  : bytes_compare(a->family, b->family);
     return order ? order : bytes_compare(a->qualifier, b->qualifier);
 }
 
 /* HBase's order within a row: by column, then the newest first, markers before puts, and the latest write first. */
-static inline int cell_compare(const struct cell *a, const struct cell *b) {
+static inline __attribute__((always_inline)) int cell_compare(const struct cell *a, const struct cell *b) {
     int order = cell_compare_columns(a, b);
     if (order)
         return order;
     if (a->timestamp != b->timestamp)
         return COMPARE(b->timestamp, a->timestamp);
     return a->type != b->type ? COMPARE(b->type, a->type) : COMPARE(b->sequence, a->sequence);
+}
+
+/* The position of the row's first cell that is not before this column. */
+static inline size_t row_seek(const struct row *row, struct bytes family, struct bytes qualifier) {
+    const struct cell sought = {.family = family, .qualifier = qualifier};
+    size_t low = 0;
+    for (size_t high = row->cells.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (cell_compare_columns(&row->cells.items[middle], &sought) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static inline __attribute__((always_inline)) bool cell_is_in(const struct cell *cell, struct bytes family, struct bytes qualifier) {
+    return bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family);
+}
+
+/* The first cell of this column, or NULL. */
+static inline const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier) {
+    enum { FEW = 8 }; /* are quicker to test for equality in turn */
+    size_t at = row->cells.count > FEW ? row_seek(row, family, qualifier) : 0;
+    for (size_t end = MIN(row->cells.count, at + FEW); at < end; at++) {
+        if (cell_is_in(&row->cells.items[at], family, qualifier))
+            return &row->cells.items[at];
+    }
+    return NULL;
 }
 
 /* Phoenix keeps local indexes in the data table, in families of their own. */

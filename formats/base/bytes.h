@@ -38,6 +38,10 @@ static inline uint64_t load_be64(const uint8_t *from) {
     return be64toh(value);
 }
 
+static inline uint64_t load_le64(const uint8_t *from) {
+    return __builtin_bswap64(load_be64(from));
+}
+
 static inline void store_be16(uint8_t *to, uint16_t value) {
     value = htobe16(value);
     memcpy(to, &value, sizeof value);
@@ -121,8 +125,13 @@ static inline __attribute__((always_inline)) int bytes_compare(struct bytes a, s
 static inline __attribute__((always_inline)) bool bytes_equal(struct bytes a, struct bytes b) {
     if (a.size != b.size)
         return false;
-    if (a.data == b.data)
+    if (a.data == b.data || !a.size)
         return true;
+    /* Neighbouring names and keys mostly differ at their ends. */
+    if (a.data[a.size - 1] != b.data[a.size - 1])
+        return false;
+    if (a.size <= 2)
+        return a.data[0] == b.data[0];
     struct word_pair words = first_difference(a.data, b.data, a.size);
     return words.a == words.b;
 }
@@ -132,10 +141,13 @@ static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix) {
 }
 
 /* Returns the end of the copy. Short strings, which most are, avoid a call to memcpy. */
-static inline uint8_t *bytes_copy(uint8_t *to, struct bytes from) {
+static inline __attribute__((always_inline)) uint8_t *bytes_copy(uint8_t *to, struct bytes from) {
     size_t size = from.size;
-    if (size > 16) {
+    if (size > 32) {
         memcpy(to, from.data, size);
+    } else if (size > 16) {
+        memcpy(to, from.data, 16);
+        memcpy(to + size - 16, from.data + size - 16, 16);
     } else if (size >= 8) {
         memcpy(to, from.data, 8);
         memcpy(to + size - 8, from.data + size - 8, 8);

@@ -35,3 +35,21 @@ static inline uint8_t *vlong_store(uint8_t *to, int64_t value) {
 static inline uint8_t *store_delimited(uint8_t *to, struct bytes bytes) {
     return bytes_copy(varint_store(to, bytes.size), bytes);
 }
+
+/* These two read back what this program stored, and move past it. They check nothing: inputs need scanner.h. */
+
+static inline uint64_t varint_take(const uint8_t **at) {
+    uint64_t value = *(*at)++;
+    if (__builtin_expect(value < 0x80, 1))
+        return value;
+    value &= 0x7F;
+    for (unsigned shift = 7; (*at)[-1] >= 0x80; shift += 7)
+        value |= (uint64_t)(*(*at)++ & 0x7F) << shift;
+    return value;
+}
+
+static inline struct bytes delimited_take(const uint8_t **at) {
+    size_t size = varint_take(at);
+    *at += size;
+    return (struct bytes){*at - size, size};
+}

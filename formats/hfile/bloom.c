@@ -31,19 +31,20 @@ const struct index_entry *bloom_index_find(const struct bloom_index *index, stru
 }
 
 /* No library's MurmurHash2 will do, because HBase's extends the sign of the last few bytes. */
-static inline uint32_t murmur2(struct bytes key, uint32_t seed) {
+static inline __attribute__((always_inline)) uint32_t murmur2(struct bytes key, uint32_t seed) {
     const uint32_t multiplier = 0x5BD1E995;
     uint32_t hash = seed ^ (uint32_t)key.size;
-    size_t at = 0;
-    for (; at + 4 <= key.size; at += 4) {
-        uint32_t word = __builtin_bswap32(load_be32(key.data + at)) * multiplier;
+    const uint8_t *tail = key.data + key.size - key.size % 4;
+    for (const uint8_t *at = key.data; at != tail; at += 4) {
+        uint32_t word = __builtin_bswap32(load_be32(at)) * multiplier;
         hash = (hash * multiplier) ^ ((word ^ word >> 24) * multiplier);
     }
-    if (at < key.size) {
-        for (unsigned shift = 0; at < key.size; at++, shift += 8)
-            hash ^= (uint32_t)(int8_t)key.data[at] << shift;
-        hash *= multiplier;
-    }
+    if (key.size % 4 > 2)
+        hash ^= (uint32_t)(int8_t)tail[2] << 16;
+    if (key.size % 4 > 1)
+        hash ^= (uint32_t)(int8_t)tail[1] << 8;
+    if (key.size % 4)
+        hash = (hash ^ (uint32_t)(int8_t)tail[0]) * multiplier;
     hash = (hash ^ hash >> 13) * multiplier;
     return hash ^ hash >> 15;
 }

@@ -39,6 +39,13 @@ struct hfile_cursor *hfile_cursor_new(struct hfile *file, uint32_t origin) {
     return cursor;
 }
 
+bool hfile_cursor_share_family(struct hfile_cursor *cursor, struct bytes family) {
+    bool same = bytes_equal(family, cursor->decoder.format.family);
+    if (same)
+        cursor->decoder.format.family = family;
+    return same;
+}
+
 void hfile_cursor_free(struct hfile_cursor *cursor) {
     if (!cursor)
         return;
@@ -174,6 +181,7 @@ static enum decoded read_across_blocks(struct hfile_cursor *cursor, struct row *
             return outcome;
         first = row->cells.count;
         outcome = block_decoder_read(&cursor->decoder, row);
+        row->plain = false;
         if (outcome != DECODED_BLOCK_END)
             return explained(cursor, outcome, error);
     }

@@ -18,7 +18,7 @@
 
 enum {
     WORD = 8,
-    BLIND_COPY_SIZE = 16,
+    CHUNK = 16,
     PREFETCH_DISTANCE = 256,
     TAGS_MAX_SIZE = UINT16_MAX,
     TAG_DICTIONARY_SLOTS = 127
@@ -28,7 +28,10 @@ static const char malformed[] = "a data block has a malformed cell";
 static const char mixed_families[] = "a data block has a cell of another family";
 static const char row_too_large[] = "a row is above the limit of 1 GiB";
 
-static __attribute__((cold)) enum decoded fault(struct block_decoder *decoder, const char *what) {
+static const uint64_t LOW_BYTES[WORD + 1] = {
+    0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, UINT64_MAX};
+
+INLINE enum decoded fault(struct block_decoder *decoder, const char *what) {
     decoder->fault = what;
     return DECODED_FAULT;
 }
@@ -42,11 +45,8 @@ bool block_decoder_explain(const struct block_decoder *decoder, struct error *er
 
 static bool charge(struct block_decoder *decoder, size_t size) {
     decoder->row_memory += size;
+    decoder->scratch_used = true;
     return decoder->row_memory <= ROW_MAX_SIZE || fault(decoder, row_too_large);
-}
-
-INLINE uint64_t load_le64(const uint8_t *from) {
-    return __builtin_bswap64(load_be64(from));
 }
 
 INLINE bool has(const struct decoder_state *state, size_t count) {
@@ -66,34 +66,49 @@ INLINE size_t take_varint(struct decoder_state *state) {
     return value;
 }
 
+/* Of a word whose first `shared` bytes stay and whose others stand at `rest`: the bits that change. The bytes before
+ * `rest` are readable, since a block's payload has a header. */
+INLINE uint64_t changed_bits(uint64_t word, size_t shared, const uint8_t *rest) {
+    return (word ^ load_le64(rest - shared)) & ~LOW_BYTES[shared];
+}
+
+static __attribute__((noinline)) uint64_t learn_sequence(struct sequence_form *form, const uint8_t *at) {
+    struct scanner scanner = {at, at + 1 + WORD, false};
+    int64_t sequence = scan_vlong(&scanner);
+    size_t size = (size_t)(scanner.at - at);
+    *form = (struct sequence_form){sequence < 0 ? -1 : *at, size, LOW_BYTES[MAX(size - 1, 1)]};
+    return (uint64_t)sequence;
+}
+
 /* Neighbouring vlongs mostly have one size. Testing for that lets the processor go on before the first byte arrives. */
-INLINE uint64_t take_sequence(struct decoder_state *state) {
-    int8_t first = (int8_t)*state->at++;
-    if (first >= -112)
-        return (uint64_t)first;
-    if (UNLIKELY(first != state->sequence_first)) {
-        struct scanner scanner = {state->at - 1, state->at + WORD, false};
-        int64_t sequence = scan_vlong(&scanner);
-        state->sequence_first = (int8_t)(first < -120 ? 0 : first);
-        state->sequence_size = (unsigned)(scanner.at - state->at);
-        state->at = scanner.at;
-        return (uint64_t)sequence;
-    }
-    state->at += state->sequence_size;
-    return load_be64(state->at - state->sequence_size) >> (64 - 8 * state->sequence_size);
+INLINE uint64_t take_sequence(struct sequence_form *form, struct decoder_state *state) {
+    const uint8_t *at = state->at;
+    uint64_t sequence =
+        UNLIKELY(*at != form->first) ? learn_sequence(form, at) : load_be64(at + form->size - WORD) & form->mask;
+    state->at += form->size;
+    return sequence;
+}
+
+INLINE bool take_type(struct block_decoder *decoder, uint8_t type) {
+    decoder->type = type;
+    if (type == CELL_PUT)
+        return true;
+    decoder->plain = false;
+    return cell_type_is_valid(type) || fault(decoder, "a data block has a cell of unknown type");
 }
 
 /* Makes the row's key from `shared` bytes of the present one and from `rest`. Both count the u16 size. */
 static enum decoded change_row(struct block_decoder *decoder, size_t shared, struct bytes rest) {
     struct buffer key = decoder->spare_key;
     key.size = 0;
-    uint8_t *to = buffer_room(&key, shared + rest.size + BLIND_COPY_SIZE);
+    uint8_t *to = buffer_room(&key, shared + rest.size + CHUNK);
     bytes_copy(bytes_copy(to, (struct bytes){decoder->row_key.data, shared}), rest);
     struct bytes row = {to + 2, shared + rest.size - 2};
     int order = decoder->row.data ? bytes_compare(row, decoder->row) : 1;
     decoder->spare_key = decoder->row_key;
     decoder->row_key = key;
     decoder->row = row;
+    decoder->names_size = 2 + row.size + 1 + decoder->format.family.size;
     if (order < 0 && !decoder->format.meta_order)
         return fault(decoder, "a data block has rows out of order");
     return order ? DECODED_NEW_ROW : DECODED_SAME_ROW;
@@ -107,11 +122,10 @@ INLINE enum decoded begin_with_key(struct block_decoder *decoder, struct decoder
         return fault(decoder, malformed);
     if (UNLIKELY(!bytes_equal(cell.family, decoder->format.family)))
         return fault(decoder, mixed_families);
-    state->key_size = key.size;
-    state->qualifier = cell.qualifier.data;
+    decoder->qualifier = cell.qualifier.data;
     state->qualifier_size = cell.qualifier.size;
     state->timestamp = (uint64_t)cell.timestamp;
-    state->type = cell.type;
+    decoder->type = cell.type;
     if (decoder->row.data && bytes_equal(row, decoder->row))
         return DECODED_SAME_ROW;
     return change_row(decoder, 0, (struct bytes){key.data, 2 + row.size});
@@ -139,18 +153,34 @@ INLINE enum decoded begin_prefix(struct block_decoder *decoder, struct decoder_s
     return begin_with_key(decoder, state, buffer_bytes(key));
 }
 
-/* Returns how much of the previous key is shared. */
-INLINE size_t take_sizes(struct decoder_state *state, enum block_encoding encoding) {
+struct key_sizes {
+    size_t whole, shared; /* with the previous key */
+};
+
+INLINE struct key_sizes take_sizes(const struct block_decoder *decoder, struct decoder_state *state,
+                                   enum block_encoding encoding) {
     bool fast = encoding == ENCODING_FAST_DIFF;
+    struct key_sizes key = {decoder->names_size + state->qualifier_size + KEY_ENDING_SIZE, 0};
     state->flags = *state->at++;
     if (!(state->flags & (fast ? FAST_DIFF_SAME_KEY_SIZE : DIFF_SAME_KEY_SIZE)))
-        state->key_size = take_varint(state);
+        key.whole = take_varint(state);
     if (!(state->flags & (fast ? FAST_DIFF_SAME_VALUE_SIZE : DIFF_SAME_VALUE_SIZE)))
         state->value_size = take_varint(state);
-    else if (fast && state->flags & FAST_DIFF_SAME_VALUE)
-        return take_varint(state);
-    state->value = NULL; /* so that a value cannot be repeated at another size */
-    return take_varint(state);
+    key.shared = take_varint(state);
+    return key;
+}
+
+/* Stores only whole chunks at fixed places, because a load that spans two recent stores has to wait for both. The bytes
+ * before `rest` are readable, since this is not its block's first cell. */
+INLINE void replace_end(uint8_t *key, size_t shared, struct bytes rest) {
+    typedef int8_t chunk __attribute__((vector_size(CHUNK), aligned(1), may_alias));
+    const chunk places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    size_t kept = shared % CHUNK;
+    chunk *to = (chunk *)(key + shared - kept);
+    const chunk *from = (const chunk *)(rest.data - kept);
+    *to = *from ^ ((*from ^ *to) & (places < (int8_t)kept));
+    for (size_t i = 1; i * CHUNK < kept + rest.size; i++)
+        to[i] = from[i];
 }
 
 /* Reads the rest of a row key of which less than all is shared. */
@@ -169,30 +199,27 @@ INLINE enum decoded take_row(struct block_decoder *decoder, struct decoder_state
     /* Between keys of one size, the first byte that differs proves the order, and the key can change in place. */
     if (shared < 2 || UNLIKELY(rest.data[0] <= key[shared]))
         return change_row(decoder, shared, rest);
-    memcpy(key + shared, rest.data, BLIND_COPY_SIZE);
-    if (rest.size > BLIND_COPY_SIZE)
-        memcpy(key + shared, rest.data, rest.size);
+    replace_end(key, shared, rest);
     return DECODED_NEW_ROW;
 }
 
-INLINE enum decoded begin_diff(struct block_decoder *decoder, struct decoder_state *state, size_t shared,
+INLINE enum decoded begin_diff(struct block_decoder *decoder, struct decoder_state *state, struct key_sizes key,
                                bool has_family) {
-    struct bytes family = decoder->format.family;
     enum decoded outcome = DECODED_SAME_ROW;
-    if (shared < 2 + decoder->row.size) {
-        outcome = take_row(decoder, state, shared);
-        state->qualifier_shared = 0;
-        if (has_family && outcome != DECODED_FAULT) {
-            if (!has(state, 1 + family.size) || !bytes_equal((struct bytes){state->at + 1, *state->at}, family))
-                return fault(decoder, mixed_families);
-            state->at += 1 + family.size;
-        }
-    } else {
-        state->qualifier_shared = shared - (2 + decoder->row.size + 1 + family.size);
-        if (UNLIKELY(state->qualifier_shared > state->qualifier_size))
+    state->qualifier_shared = key.shared - decoder->names_size;
+    if (has_family || state->qualifier_shared > state->qualifier_size) {
+        if (UNLIKELY(key.shared >= 2 + decoder->row.size))
             return fault(decoder, malformed);
+        outcome = take_row(decoder, state, key.shared);
+        state->qualifier_shared = 0;
     }
-    state->qualifier_size = state->key_size - (KEY_FIXED_SIZE + decoder->row.size + family.size);
+    if (has_family && outcome != DECODED_FAULT) {
+        struct bytes family = decoder->format.family;
+        if (!has(state, 1 + family.size) || !bytes_equal((struct bytes){state->at + 1, *state->at}, family))
+            return fault(decoder, mixed_families);
+        state->at += 1 + family.size;
+    }
+    state->qualifier_size = key.whole - decoder->names_size - KEY_ENDING_SIZE;
     if (UNLIKELY((ptrdiff_t)state->qualifier_size < (ptrdiff_t)state->qualifier_shared))
         return fault(decoder, malformed);
     return outcome;
@@ -203,7 +230,7 @@ INLINE enum decoded begin(struct block_decoder *decoder, struct decoder_state *s
         return begin_flat(decoder, state);
     if (encoding == ENCODING_PREFIX)
         return begin_prefix(decoder, state);
-    return begin_diff(decoder, state, take_sizes(state, encoding), false);
+    return begin_diff(decoder, state, take_sizes(decoder, state, encoding), false);
 }
 
 /* Returns a copy of the two parts together, or NULL. */
@@ -215,41 +242,68 @@ static const uint8_t *join(struct block_decoder *decoder, struct bytes first, st
     return joined;
 }
 
-/* Phoenix's qualifiers fit in a word, where joining their parts needs no copying from memory that was just written. */
-INLINE bool assemble_qualifier(struct block_decoder *decoder, struct decoder_state *state, struct bytes rest) {
-    size_t shared = state->qualifier_shared;
-    if (shared < WORD) {
-        uint64_t kept = state->qualifier_head & ((UINT64_C(1) << 8 * shared) - 1);
-        state->qualifier_head = kept | load_le64(rest.data) << 8 * shared;
-    }
-    if (!shared) {
-        state->qualifier = rest.data;
-    } else if (state->qualifier_size <= WORD) {
-        uint8_t *word = arena_take(&decoder->scratch, WORD);
-        store_be64(word, __builtin_bswap64(state->qualifier_head));
-        state->qualifier = word;
-    } else if (rest.size) {
-        state->qualifier = join(decoder, (struct bytes){state->qualifier, shared}, rest);
-        return state->qualifier != NULL;
-    }
-    return true;
+/* Where a cell goes, and a word for its qualifier. */
+struct place {
+    struct cell *cell;
+    uint64_t *word;
+    const struct cell *first; /* of this read */
+};
+
+INLINE void note_repeat(struct block_decoder *decoder, struct place place) {
+    if (place.cell != place.first && bytes_equal(place.cell->qualifier, place.cell[-1].qualifier))
+        decoder->plain = false;
 }
 
-INLINE void take_time_and_type(struct decoder_state *state, enum block_encoding encoding) {
+/* Phoenix's qualifiers fit in a word, where joining their parts needs no copying from memory that was just written. */
+INLINE void assemble_short_qualifier(struct block_decoder *decoder, struct decoder_state *state, struct place place) {
+    uint64_t changed = changed_bits(state->qualifier_head, state->qualifier_shared, state->at);
+    state->qualifier_head ^= changed;
+    *place.word = htole64(state->qualifier_head);
+    place.cell->qualifier = (struct bytes){(const uint8_t *)place.word, state->qualifier_size};
+    if (UNLIKELY(!(changed & LOW_BYTES[state->qualifier_size])))
+        note_repeat(decoder, place);
+}
+
+INLINE bool assemble_long_qualifier(struct block_decoder *decoder, struct decoder_state *state, struct place place) {
+    size_t shared = state->qualifier_shared;
+    struct bytes rest = {state->at, state->qualifier_size - shared};
+    state->qualifier_head ^= changed_bits(state->qualifier_head, MIN(shared, WORD), state->at);
+    const uint8_t *before = shared ? place.cell[-1].qualifier.data : rest.data;
+    const uint8_t *whole = shared && rest.size ? join(decoder, (struct bytes){before, shared}, rest) : before;
+    place.cell->qualifier = (struct bytes){whole, state->qualifier_size};
+    if (whole)
+        note_repeat(decoder, place);
+    return whole;
+}
+
+/* Each cell's place depends on the sizes in the one before, and that chain of loads sets the pace. A branch on the usual
+ * size, which the compiler must not see through, lets the processor run ahead on its guess. */
+INLINE size_t expecting(size_t size, size_t usual) {
+    size_t guess = usual;
+    __asm__("" : "+r"(guess));
+    if (size == usual)
+        return guess;
+    __asm__ volatile("");
+    return size;
+}
+
+/* These follow the `rest` of the qualifier. */
+INLINE bool take_time_and_type(struct block_decoder *decoder, struct decoder_state *state, enum block_encoding encoding,
+                               size_t rest) {
     unsigned flags = state->flags;
     if (encoding == ENCODING_FAST_DIFF) {
-        unsigned shared = flags & FAST_DIFF_TIME_SHARED;
-        state->timestamp = (state->timestamp & ~(UINT64_MAX >> 8 * shared)) | load_be64(state->at) >> 8 * shared;
-        state->at += 8 - shared;
+        size_t shared = flags & FAST_DIFF_TIME_SHARED;
+        state->timestamp ^= changed_bits(state->timestamp, shared, state->at + rest);
+        state->at += expecting(rest + WORD - shared, 2);
     } else {
         unsigned size = (flags >> DIFF_TIME_SIZE_SHIFT & 7) + 1;
-        uint64_t time = load_le64(state->at) & UINT64_MAX >> (64 - 8 * size);
+        uint64_t time = load_le64(state->at + rest) & LOW_BYTES[size];
         time = flags & DIFF_TIME_NEGATED ? -time : time;
         state->timestamp = flags & DIFF_TIME_RELATIVE ? state->timestamp - time : time;
-        state->at += size;
+        state->at += expecting(rest + size, 2);
     }
-    if (!(flags & (encoding == ENCODING_FAST_DIFF ? FAST_DIFF_SAME_TYPE : DIFF_SAME_TYPE)))
-        state->type = *state->at++;
+    return !UNLIKELY(!(flags & (encoding == ENCODING_FAST_DIFF ? FAST_DIFF_SAME_TYPE : DIFF_SAME_TYPE))) ||
+           take_type(decoder, *state->at++);
 }
 
 /* Each tag's type and bytes are one item of the dictionary. */
@@ -284,52 +338,63 @@ static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner st
     }
     if (cell)
         cell->tags = tags;
+    decoder->plain = false;
     return stored.at;
 }
 
 INLINE bool finish_key(struct block_decoder *decoder, struct decoder_state *state, enum block_encoding encoding,
-                       bool wanted) {
-    if (encoding == ENCODING_PREFIX && wanted) {
-        state->qualifier = join(decoder, (struct bytes){state->qualifier, state->qualifier_size}, BYTES(""));
-        return state->qualifier != NULL;
-    }
+                       struct place place, bool wanted) {
     if (encoding == ENCODING_DIFF || encoding == ENCODING_FAST_DIFF) {
-        struct bytes rest = {state->at, state->qualifier_size - state->qualifier_shared};
-        if (UNLIKELY(!has(state, rest.size)))
-            return fault(decoder, malformed);
-        if (wanted && !assemble_qualifier(decoder, state, rest))
-            return false;
-        state->at += rest.size;
-        take_time_and_type(state, encoding);
+        size_t rest = state->qualifier_size - state->qualifier_shared;
+        if (UNLIKELY(state->qualifier_size > WORD)) {
+            if (UNLIKELY(!has(state, rest)))
+                return fault(decoder, malformed);
+            if (wanted && !assemble_long_qualifier(decoder, state, place))
+                return false;
+        } else if (wanted) {
+            assemble_short_qualifier(decoder, state, place);
+        }
+        return take_time_and_type(decoder, state, encoding, rest);
     }
-    return true;
+    if (!wanted)
+        return true;
+    place.cell->qualifier = (struct bytes){decoder->qualifier, state->qualifier_size};
+    if (encoding == ENCODING_PREFIX) {
+        place.cell->qualifier.data = join(decoder, place.cell->qualifier, BYTES(""));
+        if (!place.cell->qualifier.data)
+            return false;
+    }
+    note_repeat(decoder, place);
+    return take_type(decoder, decoder->type);
 }
 
-/* Without a cell to fill it only moves on. */
+/* Unless the cell is wanted, it only moves on. */
 INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, enum block_encoding encoding,
-                   struct cell *cell, bool wanted) {
-    if (!finish_key(decoder, state, encoding, wanted))
+                   struct place place, bool wanted) {
+    struct cell *cell = place.cell;
+    if (!finish_key(decoder, state, encoding, place, wanted))
         return false;
+    const uint8_t *value = state->at;
     if (encoding != ENCODING_FAST_DIFF || !(state->flags & FAST_DIFF_SAME_VALUE)) {
         if (UNLIKELY(!has(state, state->value_size)))
             return fault(decoder, malformed);
-        state->value = state->at;
+        decoder->value = value;
         state->at += state->value_size;
-    } else if (UNLIKELY(!state->value)) {
+    } else if (state->flags & FAST_DIFF_SAME_VALUE_SIZE) {
+        value = decoder->value;
+    } else {
         return fault(decoder, malformed);
     }
     if (wanted) {
-        if (UNLIKELY(!cell_type_is_valid(state->type)))
-            return fault(decoder, "a data block has a cell of unknown type");
         cell->family = decoder->format.family;
-        cell->qualifier = (struct bytes){state->qualifier, state->qualifier_size};
-        cell->value = (struct bytes){state->value, state->value_size};
+        cell->value = (struct bytes){value, state->value_size};
         cell->tags = (struct bytes){0};
-        cell->timestamp = (int64_t)state->timestamp;
+        cell->timestamp =
+            (int64_t)(encoding == ENCODING_FAST_DIFF ? __builtin_bswap64(state->timestamp) : state->timestamp);
         cell->origin = decoder->origin;
-        cell->type = (uint8_t)state->type;
+        cell->type = decoder->type;
     }
-    if (decoder->format.has_tags) {
+    if (UNLIKELY(decoder->format.has_tags)) {
         size_t size = encoding == ENCODING_NONE ? load_be16((state->at += 2) - 2) : take_varint(state);
         if (UNLIKELY(size)) {
             state->at = take_tags(decoder, (struct scanner){state->at, state->end, false}, size, cell);
@@ -337,7 +402,7 @@ INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, e
                 return false;
         }
     }
-    uint64_t sequence = decoder->format.has_sequences ? take_sequence(state) : 0;
+    uint64_t sequence = decoder->format.has_sequences ? take_sequence(&decoder->sequence, state) : 0;
     if (wanted)
         cell->sequence = sequence;
     return true;
@@ -351,23 +416,40 @@ INLINE enum decoded advance(struct block_decoder *decoder, struct decoder_state 
     return begin(decoder, state, encoding);
 }
 
-static bool grow_row(struct block_decoder *decoder, struct row *row) {
+/* Makes room for QUALIFIER_WORDS more cells. */
+static __attribute__((noinline)) bool grow_row(struct block_decoder *decoder, struct row *row) {
     if (decoder->row_memory + row->cells.count * sizeof(struct cell) > ROW_MAX_SIZE)
         return fault(decoder, row_too_large);
-    vector_reserve(&row->cells, 1);
+    vector_reserve(&row->cells, QUALIFIER_WORDS);
     return true;
+}
+
+static __attribute__((noinline)) uint64_t *more_words(struct block_decoder *decoder) {
+    decoder->scratch_used = true;
+    return arena_array(&decoder->scratch, QUALIFIER_WORDS, WORD);
 }
 
 INLINE enum decoded read_row(struct block_decoder *decoder, struct row *row, enum block_encoding encoding) {
     struct decoder_state state = decoder->state;
     enum decoded outcome = DECODED_SAME_ROW;
-    do {
-        if (UNLIKELY(row->cells.count == row->cells.capacity) && !grow_row(decoder, row))
+    size_t first = row->cells.count;
+    decoder->plain = decoder->type == CELL_PUT || !decoder->type;
+    for (uint64_t *words = decoder->words;; words = more_words(decoder)) {
+        if (UNLIKELY(row->cells.capacity - row->cells.count < QUALIFIER_WORDS) && !grow_row(decoder, row))
             return DECODED_FAULT;
-        if (!finish(decoder, &state, encoding, &row->cells.items[row->cells.count++], true))
-            return DECODED_FAULT;
-        outcome = advance(decoder, &state, encoding);
-    } while (outcome == DECODED_SAME_ROW);
+        struct place place = {row->cells.items + row->cells.count, words, row->cells.items + first};
+        do {
+            if (!finish(decoder, &state, encoding, place, true))
+                return DECODED_FAULT;
+            place.cell++;
+            place.word++;
+            outcome = advance(decoder, &state, encoding);
+        } while (outcome == DECODED_SAME_ROW && place.word != words + QUALIFIER_WORDS);
+        row->cells.count += (size_t)(place.word - words);
+        if (outcome != DECODED_SAME_ROW)
+            break;
+    }
+    row->plain = decoder->plain;
     decoder->state = state;
     return outcome;
 }
@@ -376,7 +458,7 @@ INLINE enum decoded skip_rows(struct block_decoder *decoder, struct bytes key, e
     struct decoder_state state = decoder->state;
     enum decoded outcome = DECODED_SAME_ROW;
     do {
-        if (!finish(decoder, &state, encoding, NULL, false))
+        if (!finish(decoder, &state, encoding, (struct place){0}, false))
             return DECODED_FAULT;
         outcome = advance(decoder, &state, encoding);
     } while (outcome == DECODED_SAME_ROW || (outcome == DECODED_NEW_ROW && bytes_compare(decoder->row, key) < 0));
@@ -436,7 +518,9 @@ enum decoded block_decoder_start(struct block_decoder *decoder, const struct blo
     decoder->block_offset = block->place.offset;
     if (!find_cells(decoder, block))
         return DECODED_FAULT;
-    decoder->flat_key.size = 0;
+    decoder->flat_key.size = decoder->type = 0;
+    decoder->sequence.first = -1;
+    decoder->names_size = 2 + decoder->row.size + 1 + decoder->format.family.size;
     lru_dictionary_free(&decoder->tag_dictionary);
     decoder->tag_dictionary = (struct lru_dictionary){.capacity = TAG_DICTIONARY_SLOTS};
 
@@ -446,9 +530,13 @@ enum decoded block_decoder_start(struct block_decoder *decoder, const struct blo
         return begin_prefix(decoder, state);
     if (!block_encoding_is_delta(encoding))
         return begin_flat(decoder, state);
-    if (take_sizes(state, encoding))
+    struct key_sizes key = take_sizes(decoder, state, encoding);
+    unsigned repeats = encoding == ENCODING_FAST_DIFF
+                           ? FAST_DIFF_SAME_KEY_SIZE | FAST_DIFF_SAME_VALUE | FAST_DIFF_SAME_TYPE
+                           : DIFF_SAME_KEY_SIZE | DIFF_SAME_TYPE;
+    if (key.shared || state->flags & repeats)
         return fault(decoder, malformed);
-    return begin_diff(decoder, state, 0, encoding == ENCODING_FAST_DIFF);
+    return begin_diff(decoder, state, key, encoding == ENCODING_FAST_DIFF);
 }
 
 /* `before` is the same part of the previous cell, and `copy` what became of it: both are often repeated. */

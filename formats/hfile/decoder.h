@@ -12,18 +12,24 @@ enum decoded {
     DECODED_NEW_ROW,
 };
 
-/* The cell that is being decoded, as far as it is known, and otherwise the one before it. */
+/* The cell that is being decoded, as far as it is known, and otherwise the one before it. These are the parts that
+ * change with most cells, and so stay in registers. */
 struct decoder_state {
     const uint8_t *at, *end;
-    size_t key_size, value_size;
-    size_t qualifier_shared, qualifier_size;
-    const uint8_t *qualifier, *value;
+    size_t qualifier_shared, qualifier_size, value_size;
     uint64_t qualifier_head; /* its first eight bytes, the first one lowest */
-    uint64_t timestamp;
-    unsigned flags, type;
-    int8_t sequence_first; /* the first byte of the last long sequence id, and how many followed */
-    unsigned sequence_size;
+    uint64_t timestamp;      /* under FAST_DIFF, with its first byte lowest */
+    unsigned flags;
 };
+
+/* The form of the last vlong. */
+struct sequence_form {
+    int first; /* byte, or -1 */
+    size_t size;
+    uint64_t mask;
+};
+
+enum { QUALIFIER_WORDS = 64 };
 
 /* Set the first three members and clear the rest. */
 struct block_decoder {
@@ -32,6 +38,13 @@ struct block_decoder {
     uint32_t origin;
     struct bytes row; /* its data is NULL until there is one */
     struct decoder_state state;
+    size_t names_size; /* of a key up to its qualifier */
+    const uint8_t *qualifier, *value;
+    uint8_t type;
+    bool plain; /* as a row's */
+    bool scratch_used;
+    struct sequence_form sequence;
+    uint64_t words[QUALIFIER_WORDS];      /* a row's first short qualifiers */
     struct buffer row_key, spare_key;     /* both begin with the u16 size, as keys do */
     struct buffer flat_key;               /* for PREFIX */
     struct lru_dictionary tag_dictionary; /* lasts one block */
@@ -43,7 +56,8 @@ struct block_decoder {
 
 /* Borrows the block's payload. The previous block's last row is remembered, unless the caller clears `row`. */
 enum decoded block_decoder_start(struct block_decoder *decoder, const struct block *block);
-/* Appends the cells that the block has of the current row. They last until the block or the scratch is dropped. */
+/* Appends the cells that the block has of the current row. They last until the next read, or until the block or
+ * the scratch is dropped. The row's `plain` then speaks of them alone. */
 enum decoded block_decoder_read(struct block_decoder *decoder, struct row *row);
 /* Passes over the current row, and then over every row below `key`. */
 enum decoded block_decoder_skip(struct block_decoder *decoder, struct bytes key);
@@ -55,5 +69,7 @@ void block_decoder_release(struct block_decoder *decoder);
 
 static inline void block_decoder_drop_scratch(struct block_decoder *decoder) {
     decoder->row_memory = 0;
-    arena_reset(&decoder->scratch);
+    if (decoder->scratch_used)
+        arena_reset(&decoder->scratch);
+    decoder->scratch_used = false;
 }

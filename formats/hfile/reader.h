@@ -47,13 +47,15 @@ bool hfile_find_landmarks(struct hfile *file, uint64_t spacing, struct arena *ar
  * It reads ahead while it is used in sequence, and fetches single blocks when it jumps. */
 struct hfile_cursor *hfile_cursor_new(struct hfile *file, uint32_t origin);
 void hfile_cursor_free(struct hfile_cursor *cursor);
+/* Whether this is the file's family. Cells then borrow it from here, so those of several files compare quickly. */
+bool hfile_cursor_share_family(struct hfile_cursor *cursor, struct bytes family);
 
 /* Moves to the first row at or after `key`, in either direction. A short move forward costs only the rows passed. */
 bool hfile_cursor_seek(struct hfile_cursor *cursor, struct bytes key, struct error *error);
 /* The key of the row that the next read returns, or NULL at the end. Valid until the next seek or read. */
 const struct bytes *hfile_cursor_peek(const struct hfile_cursor *cursor);
 /* Appends that row's cells to `row`, sets its key, and moves on. The key and cells stay valid until this cursor's next
- * seek or read. Cells of one file share their `family.data`. */
+ * seek or read. Cells of one file share their `family.data`. The row's `plain` then speaks of the new cells alone. */
 bool hfile_cursor_read(struct hfile_cursor *cursor, struct row *row, struct error *error);
 /* Sets false if the bloom filter or the file's last key rules the row out. It does not move the cursor, and is cheap
  * when the row would be in the block at hand. */

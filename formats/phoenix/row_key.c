@@ -9,16 +9,29 @@ struct bytes row_key_separator(const struct key_schema *schema, struct phoenix_f
     return inverted ? BYTES("\xFF") : BYTES("\x00");
 }
 
-/* Java's hash of an array of signed bytes, four at a time so that the multiplications overlap. */
+/* The sum of a word's signed bytes, the lowest times 31^7 and the highest times 1. They are made unsigned, and added up
+ * in pairs side by side. */
+static inline uint32_t weigh_bytes(uint64_t word) {
+    const uint32_t offsets = 0x80U * (1 + 31) * (1 + 31 * 31) * (1 + 31 * 31 * 31 * 31);
+    word ^= 0x8080808080808080;
+    word = (word & 0x00FF00FF00FF00FF) * 31 + (word >> 8 & 0x00FF00FF00FF00FF);
+    word = (word & 0x0000FFFF0000FFFF) * (31 * 31) + (word >> 16 & 0x0000FFFF0000FFFF);
+    return (uint32_t)word * (31 * 31 * 31 * 31) + (uint32_t)(word >> 32) - offsets;
+}
+
+/* Java's hash of an array of signed bytes. */
 uint8_t row_key_salt(struct bytes key, uint32_t buckets) {
-    const int8_t *bytes = (const int8_t *)key.data;
+    static const uint32_t POWERS[] = {1, 31, 961, 29791, 923521, 28629151, 887503681, 1742810335, 2487512833};
     uint32_t hash = 1;
     size_t at = 0;
-    for (; at + 4 <= key.size; at += 4)
-        hash = hash * (31 * 31 * 31 * 31) +
-               (uint32_t)(bytes[at] * (31 * 31 * 31) + bytes[at + 1] * (31 * 31) + bytes[at + 2] * 31 + bytes[at + 3]);
+    if (key.size >= 8 && key.size % 8) {
+        at = key.size % 8;
+        hash = POWERS[at] + weigh_bytes(load_le64(key.data) << (64 - 8 * at));
+    }
+    for (; at + 8 <= key.size; at += 8)
+        hash = hash * POWERS[8] + weigh_bytes(load_le64(key.data + at));
     for (; at < key.size; at++)
-        hash = hash * 31 + (uint32_t)bytes[at];
+        hash = hash * 31 + (uint32_t)(int8_t)key.data[at];
     return (uint8_t)(((int32_t)hash < 0 ? -hash : hash) % buckets);
 }
 

@@ -192,8 +192,6 @@ static inline void worker_emit(struct maintainer_worker *worker, const struct co
 /* Hashes the values that the worker's row has in these columns. */
 uint64_t worker_hash_columns(struct maintainer_worker *worker, const struct key_schema *key,
                              struct source_list columns);
-/* The position of the row's first cell that is not before this column. */
-size_t row_seek(const struct row *row, struct bytes family, struct bytes qualifier);
 
 /* ---- data_key.c ---- */
 

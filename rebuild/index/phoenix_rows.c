@@ -3,42 +3,18 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-size_t row_seek(const struct row *row, struct bytes family, struct bytes qualifier) {
-    struct cell wanted = {.family = family, .qualifier = qualifier};
-    size_t low = 0;
-    for (size_t high = row->cells.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (cell_compare_columns(&row->cells.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* Families and encoded qualifiers are a byte or two long. */
-HOT bool same_name(struct bytes a, struct bytes b) {
-    return a.size == b.size && (!a.size || (a.data[a.size - 1] == b.data[a.size - 1] && a.data[0] == b.data[0] &&
-                                            (a.size <= 2 || bytes_equal(a, b))));
-}
-
-HOT bool holds_source(const struct row *row, size_t at, const struct column_source *source) {
-    return at < row->cells.count && same_name(row->cells.items[at].qualifier, source->qualifier) &&
-           same_name(row->cells.items[at].family, source->family);
-}
-
-static const struct cell *search_cell(struct maintainer_worker *worker, const struct column_source *source) {
-    size_t at = row_seek(worker->row, source->family, source->qualifier);
-    if (!holds_source(worker->row, at, source))
-        return NULL;
-    worker->hints[source->hint] = (uint32_t)at;
-    return &worker->row->cells.items[at];
+static __attribute__((noinline)) const struct cell *search_cell(struct maintainer_worker *worker, const struct column_source *source) {
+    const struct cell *cell = row_find(worker->row, source->family, source->qualifier);
+    if (cell)
+        worker->hints[source->hint] = (uint32_t)(cell - worker->row->cells.items);
+    return cell;
 }
 
 /* Neighbouring rows mostly have the same columns, so look first where the cell was last time. */
 HOT const struct cell *find_cell(struct maintainer_worker *worker, const struct column_source *source) {
+    const struct row *row = worker->row;
     size_t at = worker->hints[source->hint];
-    return holds_source(worker->row, at, source) ? &worker->row->cells.items[at] : search_cell(worker, source);
+    return at < row->cells.count && cell_is_in(&row->cells.items[at], source->family, source->qualifier) ? &row->cells.items[at] : search_cell(worker, source);
 }
 
 static struct sql_input read_packed(struct maintainer_worker *worker, const struct column_source *source,
@@ -112,7 +88,7 @@ static bool passes(struct maintainer_worker *worker, const struct bound_sql *fil
 static bool is_in_data_families(const struct row *row, const struct compiled_index *index) {
     vector_each (cell, &row->cells)
         vector_each (family, &index->data_families)
-            if (same_name(cell->family, *family))
+            if (bytes_equal(cell->family, *family))
                 return true;
     return false;
 }
@@ -154,7 +130,7 @@ static inline void trim_key(const struct compiled_index *index, struct buffer *k
     for (size_t i = 0; i < index->trim_count && key->size > floor; i++) {
         struct bytes separator = index->trimmed[i];
         if (key->size < separator.size ||
-            !same_name((struct bytes){key->data + key->size - separator.size, separator.size}, separator))
+            !bytes_equal((struct bytes){key->data + key->size - separator.size, separator.size}, separator))
             return;
         key->size -= separator.size;
     }

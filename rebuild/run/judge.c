@@ -214,7 +214,7 @@ bool judge_row(struct judge *judge, uint32_t member, struct wanted *wanted, cons
                struct error *error) {
     struct matter matter = {judge,  member, &judge->pass->members.items[member], &judge->worker->tallies[member],
                             wanted, stored};
-    judge->patch.cells.count = 0;
+    row_clear(&judge->patch);
     if (stored && matter.member->frozen && row_newest_timestamp(stored) > matter.member->job->index->state_time)
         matter.tally->saw_maintenance = true;
     if (wanted && (judge->target->expiry.families.count || !counted))

@@ -41,7 +41,7 @@ void target_count_begin(struct target_count *count, struct pass *pass, size_t la
 /* A bulk load is the latest write, so its cells win over equal keys. */
 static void merge_rows(const struct row *stored, const struct row *written, struct row *merged) {
     merged->key = written->key;
-    merged->cells.count = 0;
+    row_clear(merged);
     size_t next = 0;
     vector_each (cell, &written->cells) {
         struct cell latest = *cell;

@@ -1,6 +1,6 @@
 #include "rebuild/run/wanted.h"
 
-#include "formats/base/scanner.h"
+#include "formats/base/varint.h"
 
 static void refuse_row(struct wanted_sink sink, uint32_t member, const char *what, struct bytes key,
                        const char *reason) {
@@ -59,20 +59,22 @@ bool wanted_add(struct wanted_sink sink, unsigned kind, const struct index_row *
     return true;
 }
 
-static void read_cells(struct wanted *wanted, const struct index_shape *shape, struct scanner *scanner,
-                       bool may_be_unordered) {
+static inline void read_cells(struct wanted *wanted, const struct index_shape *shape, const uint8_t *at,
+                              const uint8_t *end) {
     struct row *row = &wanted->row;
-    while (scanner_left(scanner)) {
-        uint64_t family = scan_varint(scanner);
+    while (at != end) {
+        uint64_t family = varint_take(&at);
         struct cell *cell = vector_add(&row->cells);
         cell->family = shape->families.items[family / 2];
-        cell->qualifier = scan_delimited(scanner);
-        cell->value = scan_delimited(scanner);
+        cell->qualifier = delimited_take(&at);
+        cell->value = delimited_take(&at);
         cell->tags = (struct bytes){0};
         cell->timestamp = wanted->timestamp;
         cell->sequence = cell->origin = 0;
         cell->type = family % 2 ? CELL_DELETE_COLUMN : CELL_PUT;
-        if ((may_be_unordered || family % 2) && row->cells.count > 1 && cell_precedes(cell, cell - 1))
+        if (family % 2)
+            row->plain = false;
+        if (!row->plain && row->cells.count > 1 && cell_precedes(cell, cell - 1))
             row_sorter_break(&wanted->sorter, row->cells.count - 1);
     }
 }
@@ -102,19 +104,21 @@ static void settle_duplicates(struct wanted *wanted) {
 void wanted_read(struct wanted *wanted, const struct pass *pass, const record_group *group) {
     wanted->kinds = 0;
     wanted->row.key = group->items[0].key;
-    wanted->row.cells.count = 0;
+    row_clear(&wanted->row);
     wanted->probe_timestamp = INT64_MIN;
     int64_t stale_at = INT64_MIN;
     size_t rows = 0;
     vector_each (record, group) {
-        struct scanner scanner = scanner_of(record->payload);
-        unsigned kind = scan_byte(&scanner);
-        wanted->member = (uint32_t)scan_varint(&scanner);
-        int64_t timestamp = (int64_t)scan_be64(&scanner);
+        const uint8_t *at = record->payload.data;
+        unsigned kind = *at++;
+        wanted->member = (uint32_t)varint_take(&at);
+        int64_t timestamp = (int64_t)load_be64(at);
         wanted->kinds |= kind;
         if (kind & WANTED_ROW) {
             wanted->timestamp = timestamp;
-            read_cells(wanted, pass->members.items[wanted->member].shape, &scanner, rows++);
+            wanted->row.plain = !rows++;
+            read_cells(wanted, pass->members.items[wanted->member].shape, at + sizeof timestamp,
+                       record->payload.data + record->payload.size);
         } else if (kind & WANTED_STALE) {
             stale_at = MAX(stale_at, timestamp);
         } else {

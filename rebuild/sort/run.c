@@ -9,7 +9,7 @@
 /* A merge holds one frame of each run. The level is one of zstd's fast ones: temporary disks are usually quick. */
 enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -1 };
 /* In memory, frames only shorten seeks. */
-enum { MEMORY_FRAME_SIZE = 2 << 10, FIRST_SLAB = 64 << 10 };
+enum { MEMORY_FRAME_SIZE = 2 << 10, FIRST_SLAB = 64 << 10, CACHE_LINE = 64 };
 
 static void copy_record(uint8_t *to, struct record record, uint16_t differs_at) {
     struct bytes stored = record_stored(record);
@@ -32,7 +32,7 @@ void run_keep(struct sorted_run *run, struct run_memory *memory, struct record r
         add_slab(memory, size);
     copy_record(memory->at, record, differs_at);
     if (!continues)
-        *vector_add(&run->frames) = (struct run_frame){.first_key = record_at(memory->at).key};
+        *vector_add(&run->frames) = (struct run_frame){.first_key = arena_copy(&run->keys, record.key), .records = memory->at};
     vector_last(&run->frames)->plain_size += (uint32_t)size;
     memory->at += size;
     memory->left -= size;
@@ -74,7 +74,7 @@ bool run_end(struct sorted_run *run, struct error *error) {
     if (!disk_write_at(file->descriptor, file->name, file->size, (struct bytes){packed, size}, error))
         return false;
     struct bytes first_key = arena_copy(&run->keys, record_at(file->plain.data).key);
-    *vector_add(&run->frames) = (struct run_frame){first_key, file->size, (uint32_t)size, (uint32_t)file->plain.size};
+    *vector_add(&run->frames) = (struct run_frame){first_key, {file->size}, (uint32_t)size, (uint32_t)file->plain.size};
     file->size += size;
     file->plain.size = 0;
     return true;
@@ -138,7 +138,7 @@ bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
     }
     const struct run_frame *frame = &run->frames.items[reader->next_frame++];
     if (!run->file)
-        reader->record = frame->first_key.data - sizeof(struct record_header);
+        reader->record = frame->records;
     else if (!unpack_frame(reader, frame, error))
         return false;
     reader->frame_end = reader->record + frame->plain_size;
@@ -161,6 +161,8 @@ static size_t frame_before(const struct sorted_run *run, struct bytes key) {
 bool run_reader_seek(struct run_reader *reader, struct bytes key, struct error *error) {
     reader->next_frame = frame_before(reader->run, key);
     bool ok = run_reader_next_frame(reader, error);
+    for (size_t at = 0; ok && reader->record && at < MEMORY_FRAME_SIZE; at += CACHE_LINE)
+        __builtin_prefetch(reader->record + at);
     while (ok && reader->record && bytes_compare(record_at(reader->record).key, key) < 0)
         ok = run_reader_next(reader, error);
     return ok;

@@ -28,8 +28,11 @@ struct spill_file {
 };
 
 struct run_frame {
-    struct bytes first_key; /* in memory, part of the frame's first record */
-    uint64_t offset;
+    struct bytes first_key; /* apart from the records, so that a search touches little memory */
+    union {
+        uint64_t offset;
+        const uint8_t *records; /* in memory */
+    };
     uint32_t packed_size, plain_size;
 };
 

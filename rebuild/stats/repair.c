@@ -39,7 +39,7 @@ static enum step find_data_row(const struct read_repair *repair, struct repair_r
 }
 
 bool read_repair_row(const struct read_repair *repair, struct repair_room *room, struct row *row, struct error *error) {
-    row->cells.count = 0;
+    row_clear(row);
     if (!maintainer_data_key(repair->maintainer, 0, row->key, (struct key_range){0}, &room->data_key))
         return true;
     struct row *state = NULL;

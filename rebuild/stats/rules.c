@@ -2,9 +2,27 @@
 
 #include "rebuild/table/visibility.h"
 
+void family_run_find(const struct count_rules *rules, const struct row *row, struct family_run *run) {
+    const struct cell *end = row->cells.items + row->cells.count;
+    run->start = run->end = run->end ? run->end : row->cells.items;
+    while (run->end < end && run->family < rules->families.count) {
+        struct bytes family = run->start->family;
+        int order = bytes_compare(rules->families.items[run->family].name, family);
+        if (order < 0) {
+            run->family++;
+            continue;
+        }
+        while (run->end < end && bytes_equal(run->end->family, family))
+            run->end++;
+        if (!order)
+            return;
+        run->start = run->end;
+    }
+}
+
 /* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
-static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, struct cell *kept) {
-    if (family->versions == UINT32_MAX && family->expired_before == INT64_MIN && kept == run.start)
+static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, bool plain, struct cell *kept) {
+    if (family->versions >= (plain ? 1 : UINT32_MAX) && family->expired_before == INT64_MIN && kept == run.start)
         return kept + (run.end - run.start);
     struct bytes qualifier = {0};
     uint32_t version = 0;
@@ -46,7 +64,7 @@ bool count_rules_apply(const struct count_rules *rules, struct row *row) {
     for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
         const struct family_rules *family = &rules->families.items[run.family];
         if (!family->unscanned)
-            kept = keep_scanned(family, run, kept);
+            kept = keep_scanned(family, run, row->plain, kept);
     }
     row->cells.count = (size_t)(kept - row->cells.items);
 

@@ -42,27 +42,24 @@ struct family_run {
     const struct cell *start, *end;
 };
 
+/* Whether all of a row's cells, of which it has some, are in this family. */
+static inline bool row_is_within(const struct row *row, struct bytes family) {
+    return bytes_equal(row->cells.items[0].family, family) && bytes_equal(vector_last(&row->cells)->family, family);
+}
+
+/* The long way of next_family_run. It leaves an empty run at the end. */
+void family_run_find(const struct count_rules *rules, const struct row *row, struct family_run *run);
+
 /* Steps through the families that are in both the row and the rules. Start with a zeroed run. */
 static inline bool next_family_run(const struct count_rules *rules, const struct row *row, struct family_run *run) {
-    if (!row->cells.count)
+    if (!row->cells.count || !rules->families.count || run->end == row->cells.items + row->cells.count)
         return false;
-    const struct cell *end = row->cells.items + row->cells.count;
-    const struct cell *cell = run->end ? run->end : row->cells.items;
-    while (cell < end && run->family < rules->families.count) {
-        int order = bytes_compare(rules->families.items[run->family].name, cell->family);
-        if (order < 0) {
-            run->family++;
-            continue;
-        }
-        struct bytes family = cell->family;
-        run->start = cell;
-        if (bytes_equal(end[-1].family, family))
-            cell = end;
-        while (cell < end && bytes_equal(cell->family, family))
-            cell++;
-        run->end = cell;
-        if (!order)
-            return true;
+    if (row_is_within(row, rules->families.items[0].name)) {
+        *run = (struct family_run){0, row->cells.items, row->cells.items + row->cells.count};
+        return true;
     }
-    return false;
+    struct family_run next = *run;
+    family_run_find(rules, row, &next);
+    *run = next;
+    return next.start != next.end;
 }

@@ -12,6 +12,7 @@ struct span {
 
 struct piece_tally {
     VECTOR(struct span *) spans;
+    struct span *last;
     struct arena arena;
     char apart[64]; /* from the next piece, which another thread counts */
 };

@@ -40,23 +40,23 @@ enum family_choice post_tally_families(const struct post_tally *tally) {
 }
 
 /* Once memory is spent, a piece's last span takes all its other rows, and resolving refuses. */
-static struct span *span_for(struct post_tally *tally, struct piece_tally *piece, struct bytes key) {
-    struct span *last = piece->spans.count ? *vector_last(&piece->spans) : NULL;
-    if (last && last->total.bytes < tally->span_bytes)
-        return last;
+static __attribute__((noinline)) struct span *add_span(struct post_tally *tally, struct piece_tally *piece, struct bytes key) {
+    struct span *last = piece->last;
     size_t size = sizeof(struct span) + tally->rules->families.count * sizeof(struct row_total);
     if (!post_tally_reserve(tally, sizeof(struct span *) + size + key.size) && last)
         return last;
     struct span *span = arena_array(&piece->arena, 1, size);
     span->first_key = arena_copy(&piece->arena, key);
-    *vector_add(&piece->spans) = span;
+    *vector_add(&piece->spans) = piece->last = span;
     return span;
 }
 
 static inline void add_counted(struct post_tally *tally, size_t piece, const struct row *row) {
     if (!row->cells.count)
         return;
-    struct span *span = span_for(tally, &tally->counted[piece], row->key);
+    struct span *span = tally->counted[piece].last;
+    if (!span || span->total.bytes >= tally->span_bytes)
+        span = add_span(tally, &tally->counted[piece], row->key);
     span->total.rows++;
     for (struct family_run run = {0}; next_family_run(tally->rules, row, &run);) {
         uint64_t bytes = 0;

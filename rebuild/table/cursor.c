@@ -11,7 +11,9 @@ struct input {
     struct hfile_cursor *cursor;   /* NULL for the edits */
     const struct store_file *file; /* NULL for those and for overlays */
     uint64_t sequence;             /* if not 0, it replaces that of every cell */
+    uint64_t family_bit;           /* inputs with different bits have different families */
     bool follows;
+    bool recent; /* its cells may have arrived in the window */
 };
 
 struct table_cursor {
@@ -22,8 +24,10 @@ struct table_cursor {
     bool history, touched_only, has_mobs;
     VECTOR(struct input) inputs; /* the edits are last */
     struct merge *edits;
-    key_heap leaders;
+    key_heap leaders;   /* the first may have moved on from its key */
+    struct bytes bound; /* up to this key, the first leader has the range to itself */
     struct row row;
+    uint64_t families_read; /* the bits of the row's inputs so far */
     struct row_sorter sorter;
     struct mob_reader mobs;
 };
@@ -35,10 +39,13 @@ static void add_store(struct table_cursor *cursor, const struct store *store) {
         if (file->imported || !facts->cell_count)
             continue;
         struct hfile_cursor *reader = hfile_cursor_new(file->hfile, (uint32_t)cursor->inputs.count);
+        uint64_t bit = UINT64_C(1) << (size_t)(store - cursor->region->stores.items) % 64;
         *vector_add(&cursor->inputs) = (struct input){
+            .family_bit = hfile_cursor_share_family(reader, store->family) ? bit : UINT64_MAX,
             .cursor = reader,
             .file = file,
             .sequence = store_file_assigned_sequence(file),
+            .recent = cursor->history && file->reaches_window,
             .follows = cursor->touched_only && !file->reaches_window,
         };
     }
@@ -59,7 +66,7 @@ static struct table_cursor *cursor_new(struct table_cursor settings, size_t numb
         if (!family_is_chosen(overlay->family, cursor->families))
             continue;
         struct hfile_cursor *reader = hfile_cursor_new(overlay->hfile, (uint32_t)cursor->inputs.count);
-        *vector_add(&cursor->inputs) = (struct input){.cursor = reader, .sequence = UINT64_MAX};
+        *vector_add(&cursor->inputs) = (struct input){.cursor = reader, .sequence = UINT64_MAX, .family_bit = UINT64_MAX};
     }
     cursor->families = stored;
     if (stored && sorter_size(table->edits, 0)) {
@@ -125,7 +132,7 @@ bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct err
     /* The key may be borrowed from an input that is about to move. */
     struct buffer copy = {0};
     buffer_add(&copy, bytes_compare(key, cursor->range.from) < 0 ? cursor->range.from : key);
-    cursor->leaders.count = 0;
+    cursor->leaders.count = cursor->bound.size = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < cursor->inputs.count; i++) {
         struct input *input = &cursor->inputs.items[i];
@@ -149,24 +156,36 @@ static bool refuse_large_row(const struct table_cursor *cursor, struct error *er
     return false;
 }
 
-static bool read_edits(struct table_cursor *cursor, struct bytes *key, struct error *error) {
+static void read_edit(struct table_cursor *cursor, struct bytes payload) {
+    struct row *row = &cursor->row;
+    struct edit_reader reader;
+    edit_reader_start(&reader, payload);
+    unsigned unwanted = 0; /* flags */
+    while (reader.at != reader.end) {
+        uint8_t flags = edit_begin_cell(&reader);
+        if (flags & EDIT_NEW_FAMILY) {
+            const struct store *store = region_store(cursor->region, reader.family);
+            reader.family = store ? store->family : reader.family;
+            unwanted = !family_is_chosen(reader.family, cursor->families) ? EDIT_TYPE_MASK
+                       : cursor->history                                  ? 0
+                                                                          : EDIT_SUPERSEDED;
+        }
+        edit_finish_cell(&reader, flags, vector_add(&row->cells));
+        if (flags & unwanted)
+            row->cells.count--;
+    }
+}
+
+static bool read_edits(struct table_cursor *cursor, struct error *error) {
     const record_group *group = NULL;
     if (!merge_read(cursor->edits, &group, error))
         return false;
-    *key = group->items[0].key;
     struct row *row = &cursor->row;
-    uint32_t unwanted = cursor->history ? 0 : ORIGIN_SUPERSEDED;
-    struct edit_reader reader = {0};
+    row->key = group->items[0].key;
+    row->plain = false;
     vector_each (record, group) {
-        edit_reader_start(&reader, record->payload);
-        while (scanner_left(&reader.scanner)) {
-            struct cell *cell = vector_add(&row->cells);
-            edit_read_cell(&reader, cell);
-            if ((cell->origin & unwanted) || !family_is_chosen(cell->family, cursor->families))
-                row->cells.count--;
-            else if (row->cells.count > 1 && cell_precedes(cell, cell - 1))
-                row_sorter_break(&cursor->sorter, row->cells.count - 1);
-        }
+        row_sorter_break(&cursor->sorter, row->cells.count);
+        read_edit(cursor, record->payload);
         row->held += record->payload.size;
         if (row_memory(row) > ROW_MAX_SIZE)
             return refuse_large_row(cursor, error);
@@ -195,16 +214,11 @@ static void mark_arrival(const struct table *table, const struct store_file *fil
         cell->origin |= ORIGIN_IN_WINDOW;
 }
 
-static bool read_file(struct table_cursor *cursor, const struct input *input, struct error *error) {
+static bool stamp_cells(struct table_cursor *cursor, const struct input *input, size_t first, struct error *error) {
     struct row *row = &cursor->row;
-    size_t first = row->cells.count;
-    row_sorter_break(&cursor->sorter, first);
-    if (!hfile_cursor_read(input->cursor, row, error))
-        return false;
     for (size_t i = first; input->sequence && i < row->cells.count; i++)
         row->cells.items[i].sequence = input->sequence;
-    bool recent = cursor->history && input->file && input->file->reaches_window;
-    for (size_t i = first; recent && i < row->cells.count; i++) {
+    for (size_t i = first; input->recent && i < row->cells.count; i++) {
         if (input->file->suspect && !check_logged(cursor->region, input->file, &row->cells.items[i], error))
             return false;
         mark_arrival(cursor->table, input->file, &row->cells.items[i]);
@@ -213,7 +227,17 @@ static bool read_file(struct table_cursor *cursor, const struct input *input, st
 }
 
 static inline bool read_input(struct table_cursor *cursor, const struct input *input, struct error *error) {
-    return input->cursor ? read_file(cursor, input, error) : read_edits(cursor, &cursor->row.key, error);
+    if (!input->cursor)
+        return read_edits(cursor, error);
+    struct row *row = &cursor->row;
+    size_t first = row->cells.count;
+    bool plain = row->plain && !(cursor->families_read & input->family_bit);
+    cursor->families_read |= input->family_bit;
+    row_sorter_break(&cursor->sorter, first);
+    if (!hfile_cursor_read(input->cursor, row, error))
+        return false;
+    row->plain &= plain;
+    return !(input->sequence || input->recent) || stamp_cells(cursor, input, first, error);
 }
 
 static bool look_up(struct table_cursor *cursor, struct input *input, struct bytes key, struct error *error) {
@@ -226,7 +250,7 @@ static bool look_up(struct table_cursor *cursor, struct input *input, struct byt
     return !found || !bytes_equal(*found, key) || read_input(cursor, input, error);
 }
 
-static enum step finish_row(struct table_cursor *cursor, struct row **row, struct error *error) {
+static inline enum step finish_row(struct table_cursor *cursor, struct row **row, struct error *error) {
     if (row_memory(&cursor->row) > ROW_MAX_SIZE && !refuse_large_row(cursor, error))
         return STEP_FAILED;
     row_sort(&cursor->sorter, &cursor->row);
@@ -237,28 +261,48 @@ static enum step finish_row(struct table_cursor *cursor, struct row **row, struc
 
 static void begin_row(struct table_cursor *cursor) {
     cursor->row.cells.count = cursor->row.held = 0;
-    cursor->sorter.starts.count = 0;
+    cursor->sorter.starts.count = cursor->families_read = 0;
+    cursor->row.plain = true;
 }
 
-static bool read_leaders(struct table_cursor *cursor, struct error *error) {
+/* Puts the leaders in order again, and reads the next row from all that have it. */
+static enum step read_leaders(struct table_cursor *cursor, struct error *error) {
+    /* Stands in for an open end. The keys above it, if any, merely take this longer way. */
+    static const uint8_t high_key[] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
     key_heap *leaders = &cursor->leaders;
-    begin_row(cursor);
+    heap_advance(leaders, peek(cursor, leaders->items[0].input));
+    if (!leaders->count || !key_range_ends_after(cursor->range, leaders->items[0].key))
+        return STEP_END;
+    const struct bytes *second = NULL;
     for (;;) {
         const struct input *input = leaders->items[0].input;
         if (!read_input(cursor, input, error))
-            return false;
+            return STEP_FAILED;
+        second = heap_second(leaders);
+        if (!second || !bytes_equal(*second, cursor->row.key))
+            break;
         heap_advance(leaders, peek(cursor, input));
-        if (!leaders->count || leaders->items[0].input == input || !bytes_equal(leaders->items[0].key, cursor->row.key))
-            return true;
     }
+    cursor->bound = second && key_range_ends_after(cursor->range, *second) ? *second
+                    : cursor->range.to.size                                ? cursor->range.to
+                                                                           : (struct bytes){high_key, sizeof high_key};
+    return STEP_ITEM;
 }
 
 enum step table_cursor_next(struct table_cursor *cursor, struct row **row, struct error *error) {
     do {
-        if (!cursor->leaders.count || !key_range_ends_after(cursor->range, cursor->leaders.items[0].key))
+        if (!cursor->leaders.count)
             return STEP_END;
-        if (!read_leaders(cursor, error))
-            return STEP_FAILED;
+        begin_row(cursor);
+        const struct input *leader = cursor->leaders.items[0].input;
+        const struct bytes *next = peek(cursor, leader);
+        enum step step = !next || bytes_compare(*next, cursor->bound) >= 0 ? read_leaders(cursor, error)
+                         : read_input(cursor, leader, error)               ? STEP_ITEM
+                                                                           : STEP_FAILED;
+        if (step != STEP_ITEM) {
+            cursor->leaders.count = 0;
+            return step;
+        }
     } while (cursor->touched_only ? !row_is_touched(&cursor->row) : !cursor->row.cells.count);
 
     struct bytes key = cursor->row.key;

@@ -3,11 +3,10 @@
  *     varint sequence id, varint origin of the first cell, then for each cell:
  *     u8 type and flags, [family], qualifier, [i64 timestamp], value, [tags]
  *
- * Strings have a varint length. Each cell's origin is one above the last's, so that the later of two equal keys wins.
+ * Strings have a varint length. Cells are in the order of cell_compare, and each one's origin is one below the last's.
  */
 #pragma once
 
-#include "formats/base/scanner.h"
 #include "formats/base/varint.h"
 #include "rebuild/table/history.h"
 
@@ -29,14 +28,13 @@ static inline uint8_t *edit_store_header(uint8_t *to, uint64_t sequence, uint32_
     return varint_store(varint_store(to, sequence), origin);
 }
 
-/* `previous` is the cell stored before it in this record, or NULL. */
+/* `previous` is the cell stored before it in this record if that is of its family, or else NULL. */
 static inline uint8_t *edit_store_cell(uint8_t *to, const struct cell *cell, const struct cell *previous,
                                        bool superseded) {
-    bool new_family = !previous || !bytes_equal(cell->family, previous->family);
     bool new_timestamp = !previous || cell->timestamp != previous->timestamp;
-    *to++ = (uint8_t)(cell->type | (new_family ? EDIT_NEW_FAMILY : 0) | (new_timestamp ? EDIT_NEW_TIMESTAMP : 0) |
+    *to++ = (uint8_t)(cell->type | (previous ? 0 : EDIT_NEW_FAMILY) | (new_timestamp ? EDIT_NEW_TIMESTAMP : 0) |
                       (cell->tags.size ? EDIT_HAS_TAGS : 0) | (superseded ? EDIT_SUPERSEDED : 0));
-    if (new_family)
+    if (!previous)
         to = store_delimited(to, cell->family);
     to = store_delimited(to, cell->qualifier);
     if (new_timestamp) {
@@ -47,8 +45,9 @@ static inline uint8_t *edit_store_cell(uint8_t *to, const struct cell *cell, con
     return cell->tags.size ? store_delimited(to, cell->tags) : to;
 }
 
+/* Reads only what this program stored, so it checks nothing. */
 struct edit_reader {
-    struct scanner scanner;
+    const uint8_t *at, *end; /* there is another cell until they meet */
     struct bytes family;
     int64_t timestamp;
     uint64_t sequence;
@@ -56,24 +55,30 @@ struct edit_reader {
 };
 
 static inline void edit_reader_start(struct edit_reader *reader, struct bytes payload) {
-    reader->scanner = scanner_of(payload);
-    reader->sequence = scan_varint(&reader->scanner);
-    reader->origin = (uint32_t)scan_varint(&reader->scanner);
+    *reader = (struct edit_reader){.at = payload.data, .end = payload.data + payload.size};
+    reader->sequence = varint_take(&reader->at);
+    reader->origin = (uint32_t)varint_take(&reader->at);
 }
 
-/* There is another cell while the scanner has bytes left. */
-static inline void edit_read_cell(struct edit_reader *reader, struct cell *cell) {
-    uint8_t flags = scan_byte(&reader->scanner);
+/* Returns the cell's flags. The caller may then put an equal copy in place of a new family. */
+static inline uint8_t edit_begin_cell(struct edit_reader *reader) {
+    uint8_t flags = *reader->at++;
     if (flags & EDIT_NEW_FAMILY)
-        reader->family = scan_delimited(&reader->scanner);
+        reader->family = delimited_take(&reader->at);
+    return flags;
+}
+
+static inline void edit_finish_cell(struct edit_reader *reader, uint8_t flags, struct cell *cell) {
     cell->family = reader->family;
-    cell->qualifier = scan_delimited(&reader->scanner);
-    if (flags & EDIT_NEW_TIMESTAMP)
-        reader->timestamp = (int64_t)scan_be64(&reader->scanner);
-    cell->value = scan_delimited(&reader->scanner);
-    cell->tags = flags & EDIT_HAS_TAGS ? scan_delimited(&reader->scanner) : (struct bytes){0};
+    cell->qualifier = delimited_take(&reader->at);
+    if (flags & EDIT_NEW_TIMESTAMP) {
+        reader->timestamp = (int64_t)load_be64(reader->at);
+        reader->at += sizeof reader->timestamp;
+    }
+    cell->value = delimited_take(&reader->at);
+    cell->tags = __builtin_expect(flags & EDIT_HAS_TAGS, 0) ? delimited_take(&reader->at) : (struct bytes){0};
     cell->timestamp = reader->timestamp;
     cell->sequence = reader->sequence;
-    cell->origin = reader->origin++ | (flags & EDIT_SUPERSEDED ? ORIGIN_SUPERSEDED : 0);
+    cell->origin = reader->origin-- | (flags & EDIT_SUPERSEDED ? ORIGIN_SUPERSEDED : 0);
     cell->type = flags & EDIT_TYPE_MASK;
 }

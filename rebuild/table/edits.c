@@ -22,11 +22,14 @@ struct loading {
     stretch_list stretches;
 };
 
+enum { ORDERS = 8 };
+
 /* One thread's way through one stretch. */
 struct reading {
     const struct loading *loading;
     const struct feed *feed; /* of the entry at hand */
     unsigned worker;
+    VECTOR(uint32_t) orders[ORDERS]; /* of the cells of recent rows, by their count */
 };
 
 enum cell_use { CELL_UNWANTED, CELL_CURRENT, CELL_SUPERSEDED };
@@ -77,32 +80,57 @@ static bool refuse_lagging_family(const struct reading *reading, struct bytes fa
                 region->info.table, (int)family.size, (const char *)family.data, region->info.name, region->doubt_from);
 }
 
-/* Adds the entry's cells from `first` up to `end`, which share a row. */
-static bool add_row(const struct reading *reading, const struct wal_entry *entry, size_t first, size_t end,
+/* The later of two equal keys wins, so it comes first. */
+static inline int compare_places(const void *a, const void *b, void *cells) {
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    int order = cell_compare(&((struct wal_cell *)cells)[first].cell, &((struct wal_cell *)cells)[second].cell);
+    return order ? order : COMPARE(second, first);
+}
+
+/* Returns the cells' places in sorted order. Phoenix logs them in that of a hash table, which is the same for all the
+ * rows of a statement. */
+static const uint32_t *sort_cells(struct reading *reading, struct wal_cell *cells, size_t count) {
+    __auto_type order = &reading->orders[count % ORDERS];
+    if (order->count != count) {
+        order->count = 0;
+        for (uint32_t place = 0; place < count; place++)
+            *vector_add(order) = place;
+    }
+    size_t sorted = 1;
+    while (sorted < count && compare_places(&order->items[sorted - 1], &order->items[sorted], cells) < 0)
+        sorted++;
+    if (sorted < count)
+        qsort_r(order->items, count, sizeof *order->items, compare_places, cells);
+    return order->items;
+}
+
+/* Adds the entry's cells from `first` up to `end`, which share a row and take at most `room`. */
+static bool add_row(struct reading *reading, const struct wal_entry *entry, size_t first, size_t end, size_t room,
                     struct error *error) {
     const struct table *table = reading->loading->table;
-    const struct wal_cell *cells = entry->cells.items;
-    size_t room = EDIT_HEADER_ROOM;
-    for (size_t i = first; i < end; i++)
-        room += edit_cell_room(&cells[i].cell);
-    uint8_t *to = sorter_begin(table->edits, reading->worker, 0, cells[first].row, room, error);
+    uint8_t *to =
+        sorter_begin(table->edits, reading->worker, 0, entry->cells.items[first].row, EDIT_HEADER_ROOM + room, error);
     if (!to)
         return false;
     bool in_window = entry->write_time >= table->window.since && entry->write_time < table->window.until;
-    uint32_t rank = (uint32_t)MIN(first, ORIGIN_RANK_MASK / 2);
-    to = edit_store_header(to, entry->sequence, ORIGIN_EDIT | (in_window ? ORIGIN_IN_WINDOW : 0) | rank);
+    /* An entry's limit keeps its count of cells within ORIGIN_RANK_MASK. */
+    to = edit_store_header(to, entry->sequence, ORIGIN_EDIT | (in_window ? ORIGIN_IN_WINDOW : 0) | (uint32_t)end);
 
+    struct wal_cell *cells = entry->cells.items + first;
+    const uint32_t *order = sort_cells(reading, cells, end - first);
     const struct cell *stored = NULL;
     enum cell_use use = CELL_UNWANTED;
-    for (size_t i = first; i < end; i++) {
-        const struct cell *cell = &cells[i].cell;
-        if (i == first || !bytes_equal(cell->family, cells[i - 1].cell.family)) {
-            use = use_of(reading, &cells[i], entry->sequence);
+    for (size_t i = 0; i < end - first; i++) {
+        const struct cell *cell = &cells[order[i]].cell;
+        bool new_family = !i || !bytes_equal(cell->family, cells[order[i - 1]].cell.family);
+        if (new_family) {
+            use = use_of(reading, &cells[order[i]], entry->sequence);
             if (use == CELL_CURRENT && reading->feed->region && entry->sequence <= reading->feed->region->doubt_from)
                 return refuse_lagging_family(reading, cell->family, error);
         }
         if (use != CELL_UNWANTED) {
-            to = edit_store_cell(to, cell, stored, use == CELL_SUPERSEDED);
+            to = edit_store_cell(to, cell, new_family ? NULL : stored, use == CELL_SUPERSEDED);
             stored = cell;
         }
     }
@@ -111,14 +139,16 @@ static bool add_row(const struct reading *reading, const struct wal_entry *entry
     return true;
 }
 
-static bool add_entry(const struct reading *reading, const struct wal_entry *entry, struct error *error) {
+static bool add_entry(struct reading *reading, const struct wal_entry *entry, struct error *error) {
     const struct wal_cell *cells = entry->cells.items;
-    for (size_t first = 0, end = 1; end <= entry->cells.count; end++) {
+    for (size_t first = 0, end = 1, room = 0; end <= entry->cells.count; end++) {
+        room += edit_cell_room(&cells[end - 1].cell);
         if (end < entry->cells.count && bytes_equal(cells[end].row, cells[first].row))
             continue;
-        if (!add_row(reading, entry, first, end, error))
+        if (!add_row(reading, entry, first, end, room, error))
             return false;
         first = end;
+        room = 0;
     }
     return true;
 }
@@ -135,6 +165,8 @@ static bool read_stretch(void *context, size_t task, unsigned worker, struct err
     while ((step = wal_reader_next(reader, &entry, error)) == STEP_ITEM && add_entry(&reading, entry, error))
         continue;
     wal_reader_close(reader);
+    for (size_t i = 0; i < ORDERS; i++)
+        vector_free(&reading.orders[i]);
     progress_add(reading.loading->table->cluster->resources, stretch->span.edit_bytes);
     return step == STEP_END;
 }

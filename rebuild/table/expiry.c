@@ -73,8 +73,8 @@ static void expire_whole_row(struct row *row, const struct cell *renewal, int64_
 
 static bool may_expire(const struct row *row, const struct expiry *expiry) {
     size_t tagged = 0;
-    vector_each (cell, &row->cells)
-        tagged |= cell->tags.size;
+    for (size_t i = 0; !row->plain && i < row->cells.count; i++)
+        tagged |= row->cells.items[i].tags.size;
     return tagged || expiry->families.count;
 }
 

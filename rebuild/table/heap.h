@@ -34,3 +34,10 @@ static inline void heap_advance(key_heap *heap, const struct bytes *key) {
     }
     items[at] = moved;
 }
+
+/* The smallest key of the other inputs, or NULL. */
+static inline const struct bytes *heap_second(const key_heap *heap) {
+    if (heap->count < 2)
+        return NULL;
+    return &heap->items[1 + (heap->count > 2 && bytes_compare(heap->items[2].key, heap->items[1].key) < 0)].key;
+}

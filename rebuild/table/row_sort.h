@@ -10,7 +10,7 @@ struct row_sorter {
 };
 
 /* cell_compare, with the higher origin first among equals. */
-static inline bool cell_precedes(const struct cell *a, const struct cell *b) {
+static inline __attribute__((always_inline)) bool cell_precedes(const struct cell *a, const struct cell *b) {
     int order = cell_compare(a, b);
     return order ? order < 0 : a->origin > b->origin;
 }
@@ -26,6 +26,7 @@ static inline void row_sorter_add(struct row_sorter *sorter, struct row *row, co
     if (row->cells.count && cell_precedes(cell, vector_last(&row->cells)))
         row_sorter_break(sorter, row->cells.count);
     *vector_add(&row->cells) = *cell;
+    row->plain = false;
 }
 
 void row_sorter_merge(struct row_sorter *sorter, struct row *row);

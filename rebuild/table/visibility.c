@@ -44,6 +44,7 @@ static inline void keep_visible(struct row *to, const struct row *from, bool eve
     struct markers markers = {0};
     struct cell *cells = to->cells.items;
     size_t kept = 0;
+    size_t tagged = 0;
     for (size_t i = 0; i < from->cells.count; i++) {
         const struct cell *cell = &from->cells.items[i];
         /* Cells only move to lower places, so the one before is still there. */
@@ -64,20 +65,24 @@ static inline void keep_visible(struct row *to, const struct row *from, bool eve
             markers.column_deleted = !every_version;
             if (&cells[kept] != cell)
                 cells[kept] = *cell;
+            tagged |= cell->tags.size;
             kept++;
         }
     }
     to->cells.count = kept;
+    to->plain = !every_version && !tagged;
     if (markers.family_versions.items)
         vector_free(&markers.family_versions);
 }
 
 void row_keep_unhidden(struct row *row) {
-    keep_visible(row, row, true, 0);
+    if (!row->plain)
+        keep_visible(row, row, true, 0);
 }
 
 void row_keep_newest(struct row *row) {
-    keep_visible(row, row, false, 0);
+    if (!row->plain)
+        keep_visible(row, row, false, 0);
 }
 
 void row_copy_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
@@ -85,26 +90,6 @@ void row_copy_visible(struct row *to, const struct row *from, bool every_version
     to->cells.count = 0;
     vector_reserve(&to->cells, from->cells.count);
     keep_visible(to, from, every_version, ignored_origins);
-}
-
-const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier) {
-    enum { FEW = 8 };
-    const struct cell sought = {.family = family, .qualifier = qualifier};
-    size_t low = 0;
-    size_t high = row->cells.count;
-    while (high - low > FEW) {
-        size_t middle = low + (high - low) / 2;
-        if (cell_compare_columns(&row->cells.items[middle], &sought) < 0)
-            low = middle + 1;
-        else
-            high = middle + 1;
-    }
-    for (; low < high; low++) {
-        const struct cell *cell = &row->cells.items[low];
-        if (bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family))
-            return cell;
-    }
-    return NULL;
 }
 
 void row_drop_older_than(struct row *row, int64_t timestamp) {
@@ -128,6 +113,7 @@ void row_copy(struct row *to, const struct row *from) {
     to->key = from->key;
     to->cells.count = 0;
     vector_reserve(&to->cells, from->cells.count);
+    to->plain = from->plain;
     vector_each (cell, &from->cells)
         to->cells.items[to->cells.count++] = *cell;
 }

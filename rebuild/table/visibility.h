@@ -11,8 +11,6 @@ void row_keep_newest(struct row *row);
 void row_copy_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins);
 /* Drops cells older than the row's newest put in this column, as readers of a consistent index do. */
 void row_drop_older_than_column(struct row *row, struct bytes family, struct bytes qualifier);
-/* The first cell of this column, or NULL. */
-const struct cell *row_find(const struct row *row, struct bytes family, struct bytes qualifier);
 
 void row_drop_older_than(struct row *row, int64_t timestamp);
 /* Of puts and markers alike; INT64_MIN for a row without cells. */

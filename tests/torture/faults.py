@@ -149,10 +149,12 @@ def changing_inputs():
             # A file that shrinks before it is opened is a damaged one.
             for fault in ["vanish"] + ["shrink"] * (operation.call == "pread"):
                 done = scenario.run(shim("calls", fault, operation.number, leaks=True))
-                if fault == "vanish" and done.status == 0 and content() != scenario.wanted:
-                    # tests/unit/damage.c judges the outputs of runs that never had the file.
-                    found = content()
-                    expect(scenario.run({}).status == 0 and content() == found, scenario.name, fault, operation)
+                found = content()
+                if fault == "vanish" and found != scenario.wanted and (not done.status or scenario.earlier and found != scenario.before):
+                    # Indexes that do not need the file are still written. tests/unit/damage.c judges the outputs of
+                    # runs that never had it.
+                    again = scenario.run({})
+                    expect((again.status, content()) == (done.status, found), scenario.name, fault, operation)
                     path.write_bytes(original)
                     outcomes.append("as if never there")
                     continue
