@@ -48,11 +48,7 @@ static const struct bytes *next_wanted_key(const struct emitter *emitter) {
 }
 
 static bool read_wanted(struct emitter *emitter, struct error *error) {
-    const record_group *group = NULL;
-    if (!merge_read(emitter->records, &group, error))
-        return false;
-    wanted_read(&emitter->wanted, emitter->judge.pass, group);
-    return true;
+    return wanted_read(&emitter->wanted, emitter->judge.pass, emitter->records, error);
 }
 
 static bool judge_and_write(struct emitter *emitter, uint32_t member, struct wanted *wanted, const struct row *stored,

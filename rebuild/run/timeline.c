@@ -7,10 +7,15 @@ static int64_t position_of(const struct cell *cell, enum timeline_order order) {
     return order == BY_TIMESTAMP ? cell->timestamp : (int64_t)MIN(cell->sequence, INT64_MAX);
 }
 
-static int compare_events(const void *a, const void *b) {
-    const struct timeline_event *first = a;
-    const struct timeline_event *second = b;
-    return first->when != second->when ? COMPARE(first->when, second->when) : COMPARE(first->cell, second->cell);
+static int64_t time_of(const struct timeline *timeline, uint32_t event) {
+    return position_of(&timeline->cells[event], timeline->order);
+}
+
+static int compare_events(const void *a, const void *b, void *timeline) {
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    int order = COMPARE(time_of(timeline, first), time_of(timeline, second));
+    return order ? order : COMPARE(first, second);
 }
 
 static int compare_timestamps(const void *a, const void *b) {
@@ -19,44 +24,53 @@ static int compare_timestamps(const void *a, const void *b) {
 
 static void sort_events(struct timeline *timeline) {
     enum { FEW = 32 };
-    struct timeline_event *events = timeline->events.items;
+    uint32_t *events = timeline->events.items;
     if (timeline->events.count > FEW) {
-        vector_sort(&timeline->events, compare_events);
+        qsort_r(events, timeline->events.count, sizeof *events, compare_events, timeline);
         return;
     }
     for (size_t i = 1; i < timeline->events.count; i++) {
-        struct timeline_event moved = events[i];
+        uint32_t moved = events[i];
         size_t at = i;
-        for (; at && events[at - 1].when > moved.when; at--)
+        for (; at && time_of(timeline, events[at - 1]) > time_of(timeline, moved); at--)
             events[at] = events[at - 1];
         events[at] = moved;
     }
 }
 
 void timeline_start(struct timeline *timeline, const struct row *row, enum timeline_order order) {
+    const struct cell *cells = row->cells.items;
+    size_t count = row->cells.count;
     int64_t first = INT64_MAX;
     timeline->deleted_versions.count = 0;
-    vector_each (cell, &row->cells) {
-        if (cell->origin & ORIGIN_IN_WINDOW)
-            first = MIN(first, position_of(cell, order));
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        int64_t when = position_of(cell, order);
+        first = MIN(first, cell->origin & ORIGIN_IN_WINDOW ? when : INT64_MAX);
         if (cell->type == CELL_DELETE || cell->type == CELL_DELETE_FAMILY_VERSION)
             *vector_add(&timeline->deleted_versions) = cell->timestamp;
     }
     vector_sort(&timeline->deleted_versions, compare_timestamps);
+    timeline->cells = cells;
+    timeline->order = order;
     timeline->past.key = timeline->step.key = row->key;
     timeline->past.cells.count = timeline->step.cells.count = timeline->events.count = timeline->next = 0;
-    timeline->past_newest = timeline->step_newest = timeline->step_oldest = INT64_MIN;
-    vector_reserve(&timeline->past.cells, row->cells.count);
-    vector_reserve(&timeline->events, row->cells.count);
-    vector_each (cell, &row->cells) {
-        int64_t when = position_of(cell, order);
-        if (when >= first) {
-            timeline->events.items[timeline->events.count++] = (struct timeline_event){when, cell};
+    timeline->step_newest = timeline->step_oldest = INT64_MIN;
+    vector_reserve(&timeline->past.cells, count);
+    vector_reserve(&timeline->events, count);
+    struct cell *past = timeline->past.cells.items;
+    uint32_t *event = timeline->events.items;
+    int64_t newest = INT64_MIN;
+    for (uint32_t place = 0; place < count; place++) {
+        if (position_of(&cells[place], order) >= first) {
+            *event++ = place;
         } else {
-            timeline->past.cells.items[timeline->past.cells.count++] = *cell;
-            timeline->past_newest = MAX(timeline->past_newest, cell->timestamp);
+            *past++ = cells[place];
+            newest = MAX(newest, cells[place].timestamp);
         }
     }
+    timeline->past_newest = newest;
+    timeline->past.cells.count = (size_t)(past - timeline->past.cells.items);
+    timeline->events.count = (size_t)(event - timeline->events.items);
     sort_events(timeline);
 }
 
@@ -103,15 +117,19 @@ bool timeline_advance(struct timeline *timeline) {
     if (timeline->next == timeline->events.count)
         return false;
     timeline_apply(timeline);
-    const struct timeline_event *events = timeline->events.items;
-    int64_t when = events[timeline->next].when;
-    timeline->step_newest = timeline->step_oldest = events[timeline->next].cell->timestamp;
-    for (; timeline->next < timeline->events.count && events[timeline->next].when == when; timeline->next++) {
-        const struct cell *cell = events[timeline->next].cell;
+    const uint32_t *event = timeline->events.items + timeline->next;
+    const uint32_t *end = timeline->events.items + timeline->events.count;
+    int64_t newest = INT64_MIN;
+    int64_t oldest = INT64_MAX;
+    for (int64_t when = time_of(timeline, *event); event < end && time_of(timeline, *event) == when; event++) {
+        const struct cell *cell = &timeline->cells[*event];
         *vector_add(&timeline->step.cells) = *cell;
-        timeline->step_newest = MAX(timeline->step_newest, cell->timestamp);
-        timeline->step_oldest = MIN(timeline->step_oldest, cell->timestamp);
+        newest = MAX(newest, cell->timestamp);
+        oldest = MIN(oldest, cell->timestamp);
     }
+    timeline->next = (size_t)(event - timeline->events.items);
+    timeline->step_newest = newest;
+    timeline->step_oldest = oldest;
     return true;
 }
 

@@ -7,17 +7,14 @@
  * maintenance up to Phoenix 4.11 when a write is backdated. */
 enum timeline_order { BY_ARRIVAL, BY_TIMESTAMP };
 
-struct timeline_event {
-    int64_t when;
-    const struct cell *cell;
-};
-
 /* Reusable room, and the position. A zeroed one is ready. */
 struct timeline {
     struct row past;                               /* the cells so far, in order, markers too */
     struct row step;                               /* the cells of the write that comes next */
     int64_t past_newest, step_newest, step_oldest; /* timestamps; INT64_MIN where there are no cells */
-    VECTOR(struct timeline_event) events;
+    const struct cell *cells;
+    enum timeline_order order;
+    VECTOR(uint32_t) events; /* the places of the cells that are not in the first state, in order */
     size_t next;
     VECTOR(int64_t) deleted_versions; /* the timestamps that markers of one version aim at, sorted */
     struct row_sorter sorter;

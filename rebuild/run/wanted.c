@@ -101,15 +101,18 @@ static void settle_duplicates(struct wanted *wanted) {
         cell->timestamp = wanted->timestamp;
 }
 
-void wanted_read(struct wanted *wanted, const struct pass *pass, const record_group *group) {
+bool wanted_read(struct wanted *wanted, const struct pass *pass, struct merge *records, struct error *error) {
     wanted->kinds = 0;
-    wanted->row.key = group->items[0].key;
     row_clear(&wanted->row);
     wanted->probe_timestamp = INT64_MIN;
     int64_t stale_at = INT64_MIN;
     size_t rows = 0;
-    vector_each (record, group) {
-        const uint8_t *at = record->payload.data;
+    do {
+        struct record record;
+        if (!merge_read(records, &record, error))
+            return false;
+        wanted->row.key = record.key;
+        const uint8_t *at = record.payload.data;
         unsigned kind = *at++;
         wanted->member = (uint32_t)varint_take(&at);
         int64_t timestamp = (int64_t)load_be64(at);
@@ -118,21 +121,22 @@ void wanted_read(struct wanted *wanted, const struct pass *pass, const record_gr
             wanted->timestamp = timestamp;
             wanted->row.plain = !rows++;
             read_cells(wanted, pass->members.items[wanted->member].shape, at + sizeof timestamp,
-                       record->payload.data + record->payload.size);
+                       record.payload.data + record.payload.size);
         } else if (kind & WANTED_STALE) {
             stale_at = MAX(stale_at, timestamp);
         } else {
             wanted->probe_timestamp = MAX(wanted->probe_timestamp, timestamp);
         }
-    }
+    } while (merge_repeats_key(records));
     row_sort(&wanted->sorter, &wanted->row);
     if (rows > 1)
         settle_duplicates(wanted);
     if (rows || !(wanted->kinds & WANTED_STALE))
-        return;
+        return true;
     wanted->timestamp = stale_at;
     vector_each (family, &pass->members.items[wanted->member].shape->families)
         *vector_add(&wanted->row.cells) = cell_marker(CELL_DELETE_FAMILY, *family, BYTES(""), stale_at);
+    return true;
 }
 
 void wanted_free(struct wanted *wanted) {

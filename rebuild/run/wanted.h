@@ -40,5 +40,6 @@ struct wanted {
     struct row_sorter sorter;
 };
 
-void wanted_read(struct wanted *wanted, const struct pass *pass, const record_group *group);
+/* Takes those of the next key, which must exist. */
+bool wanted_read(struct wanted *wanted, const struct pass *pass, struct merge *records, struct error *error);
 void wanted_free(struct wanted *wanted);

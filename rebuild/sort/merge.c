@@ -34,8 +34,9 @@ void merge_free(struct merge *merge) {
     vector_free(&merge->readers);
     free(merge->losers);
     run_unpacker_free(&merge->unpacker);
-    vector_free(&merge->group);
-    arena_free(&merge->copies);
+    vector_each (spare, &merge->spares)
+        buffer_free(spare);
+    vector_free(&merge->spares);
     free(merge);
 }
 
@@ -99,11 +100,23 @@ bool merge_seek(struct merge *merge, struct bytes key, struct error *error) {
     return true;
 }
 
+/* The frame that a reader leaves is set aside, because the caller has yet to use its last records. */
+static bool leave_frame(struct merge *merge, struct run_reader *reader, struct error *error) {
+    if (reader->run->file) {
+        if (merge->spares_in_use == merge->spares.count)
+            *vector_add(&merge->spares) = (struct buffer){0};
+        struct buffer left = reader->frame;
+        reader->frame = merge->spares.items[merge->spares_in_use];
+        merge->spares.items[merge->spares_in_use++] = left;
+    }
+    return run_reader_next_frame(reader, error);
+}
+
 /* Replaces the winner with the next record of its run. */
-static inline bool advance(struct merge *merge, struct error *error) {
+static inline __attribute__((always_inline)) bool advance(struct merge *merge, struct error *error) {
     struct contender rising = {CODE_ENDED, merge->losers[0].reader};
     struct run_reader *reader = &merge->readers.items[rising.reader];
-    if (!run_reader_next(reader, error))
+    if (!run_reader_step(reader) && !leave_frame(merge, reader, error))
         return false;
     if (reader->record)
         rising.code =
@@ -114,26 +127,17 @@ static inline bool advance(struct merge *merge, struct error *error) {
     return true;
 }
 
-bool merge_read(struct merge *merge, const record_group **group, struct error *error) {
-    merge->group.count = 0;
-    if (merge->copies.chunks)
-        arena_reset(&merge->copies);
-    do {
-        const struct run_reader *reader = &merge->readers.items[merge->losers[0].reader];
-        const uint8_t *stored = reader->record;
-        if (reader->run->file)
-            stored = arena_copy(&merge->copies, record_stored(record_at(stored))).data;
-        *vector_add(&merge->group) = record_at(stored);
-        if (!advance(merge, error))
-            return false;
-    } while (merge->losers[0].code == CODE_EQUAL);
-    *group = &merge->group;
-    return true;
+bool merge_read(struct merge *merge, struct record *record, struct error *error) {
+    if (!merge_repeats_key(merge))
+        merge->spares_in_use = 0;
+    *record = record_at(merge->readers.items[merge->losers[0].reader].record);
+    return advance(merge, error);
 }
 
 bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *error) {
     while (!merge->ended) {
         struct contender winner = merge->losers[0];
+        merge->spares_in_use = 0;
         if (!run_append(run, record_at(merge->readers.items[winner.reader].record), digit_of(winner.code), error) ||
             !advance(merge, error))
             return false;

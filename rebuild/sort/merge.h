@@ -1,10 +1,7 @@
-/* One thread's way through several sorted runs, a key at a time. */
+/* One thread's way through several sorted runs, a record at a time. */
 #pragma once
 
 #include "rebuild/sort/run.h"
-
-/* All the records of one key, in no particular order. */
-typedef VECTOR(struct record) record_group;
 
 /* A run's next record, as it stands in the tournament. */
 struct contender {
@@ -18,8 +15,8 @@ struct merge {
     struct bytes next_key;
     bool ended;
     struct run_unpacker unpacker;
-    record_group group;
-    struct arena copies;
+    VECTOR(struct buffer) spares; /* for frames; the first few still hold records of the key at hand */
+    size_t spares_in_use;
 };
 
 /* Borrows the runs. It has no position until the first seek. */
@@ -27,8 +24,9 @@ struct merge *merge_new(const struct sorted_run *runs, size_t count);
 void merge_free(struct merge *merge);
 /* Moves to the first key at or after this one, in either direction. */
 bool merge_seek(struct merge *merge, struct bytes key, struct error *error);
-/* Takes the next key's records, which are valid until the next read or seek. There must be a next key. */
-bool merge_read(struct merge *merge, const record_group **group, struct error *error);
+/* Takes the next record, which must exist. Those of one key come in no particular order, and are valid until a seek, or
+ * until a record of another key is read. */
+bool merge_read(struct merge *merge, struct record *record, struct error *error);
 /* Writes all that is left to an empty run in a file. */
 bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *error);
 
@@ -37,8 +35,7 @@ static inline const struct bytes *merge_peek(const struct merge *merge) {
     return merge->ended ? NULL : &merge->next_key;
 }
 
-/* Gives back the room of a huge group. Its records' bytes stay valid. */
-static inline void merge_drop_group(struct merge *merge) {
-    if (merge->group.count > 1 << 16)
-        vector_free(&merge->group);
+/* Whether the next record has the key of the one just read. */
+static inline bool merge_repeats_key(const struct merge *merge) {
+    return !merge->losers[0].code;
 }

@@ -164,6 +164,6 @@ bool run_reader_seek(struct run_reader *reader, struct bytes key, struct error *
     for (size_t at = 0; ok && reader->record && at < MEMORY_FRAME_SIZE; at += CACHE_LINE)
         __builtin_prefetch(reader->record + at);
     while (ok && reader->record && bytes_compare(record_at(reader->record).key, key) < 0)
-        ok = run_reader_next(reader, error);
+        ok = run_reader_step(reader) || run_reader_next_frame(reader, error);
     return ok;
 }

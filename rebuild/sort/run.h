@@ -73,10 +73,11 @@ struct run_reader {
 bool run_reader_seek(struct run_reader *reader, struct bytes key, struct error *error);
 bool run_reader_next_frame(struct run_reader *reader, struct error *error);
 
-static inline bool run_reader_next(struct run_reader *reader, struct error *error) {
+/* Returns false at the end of a frame. */
+static inline bool run_reader_step(struct run_reader *reader) {
     enum { FETCH_AHEAD = 192, CACHE_LINE = 64 }; /* a merge reads more runs than the hardware follows */
     reader->record += record_stored_size(record_at(reader->record));
     __builtin_prefetch(reader->record + FETCH_AHEAD);
     __builtin_prefetch(reader->record + FETCH_AHEAD + CACHE_LINE);
-    return reader->record != reader->frame_end || run_reader_next_frame(reader, error);
+    return reader->record != reader->frame_end;
 }

@@ -54,7 +54,6 @@ struct sorter *sorter_new(size_t lanes, size_t memory, const struct resources *r
     sorter->runs = memory_zeroed(lanes, sizeof *sorter->runs);
     for (unsigned i = 0; i < resources->threads; i++) {
         sorter->workers[i].lanes = memory_zeroed(lanes, sizeof(struct worker_lane));
-        sorter->workers[i].memory.largest_slab = MIN(LARGEST_SLAB, sorter->worker_budget / 8);
         sorter->workers[i].file.folder = resources->temporary_folder;
     }
     return sorter;
@@ -159,24 +158,26 @@ static bool spill(struct sorter *sorter, struct worker *worker, struct error *er
 
 /* Staged records will be copied, so they count twice. */
 static size_t memory_in_use(const struct worker *worker) {
-    return worker->elsewhere + worker->memory.held + worker->memory.largest_slab + 2 * worker->staging +
+    return worker->memory.held + worker->memory.largest_slab + 2 * worker->staging +
            (worker->radix.entries.capacity + worker->radix.spare.capacity) * sizeof(struct sort_entry);
 }
 
 void sorter_share(struct sorter *sorter, unsigned worker, size_t size) {
-    /* With less than half, staging alone could spend the rest, and every record would spill. */
-    sorter->workers[worker].elsewhere = MIN(size, sorter->worker_budget / 2);
+    /* What is left keeps the runs from becoming tiny and countless. */
+    sorter->workers[worker].elsewhere = MIN(size, sorter->worker_budget - sorter->worker_budget / 16);
 }
 
 static bool make_room(struct sorter *sorter, struct worker *worker, struct worker_lane *lane, size_t needed,
                       struct error *error) {
+    size_t budget = MAX(sorter->worker_budget - worker->elsewhere, SMALLEST_BUDGET);
+    worker->memory.largest_slab = MIN(LARGEST_SLAB, budget / 8);
     if (lane->staged.size + needed > lane->run_size)
         make_run(worker, lane);
-    if (memory_in_use(worker) + 3 * needed > sorter->worker_budget && worker->memory.held + worker->staging &&
+    if (memory_in_use(worker) + 3 * needed > budget && worker->memory.held + worker->staging &&
         !spill(sorter, worker, error))
         return false;
     size_t wanted = MAX(lane->size_in_memory / RUNS_BEFORE_GROWING, CACHED_RUN);
-    lane->run_size = MIN(wanted, MIN(sorter->worker_budget / 16, LARGEST_RUN));
+    lane->run_size = MIN(wanted, MIN(budget / 16, LARGEST_RUN));
     worker->staging -= lane->staged.capacity;
     buffer_room(&lane->staged, needed);
     worker->staging += lane->staged.capacity;

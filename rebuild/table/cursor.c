@@ -177,20 +177,19 @@ static void read_edit(struct table_cursor *cursor, struct bytes payload) {
 }
 
 static bool read_edits(struct table_cursor *cursor, struct error *error) {
-    const record_group *group = NULL;
-    if (!merge_read(cursor->edits, &group, error))
-        return false;
     struct row *row = &cursor->row;
-    row->key = group->items[0].key;
     row->plain = false;
-    vector_each (record, group) {
+    do {
+        struct record record;
+        if (!merge_read(cursor->edits, &record, error))
+            return false;
+        row->key = record.key;
         row_sorter_break(&cursor->sorter, row->cells.count);
-        read_edit(cursor, record->payload);
-        row->held += record->payload.size;
+        read_edit(cursor, record.payload);
+        row->held += record.payload.size;
         if (row_memory(row) > ROW_MAX_SIZE)
             return refuse_large_row(cursor, error);
-    }
-    merge_drop_group(cursor->edits);
+    } while (merge_repeats_key(cursor->edits));
     return true;
 }
 

@@ -42,16 +42,16 @@ static bool is_hidden(const struct markers *markers, int64_t timestamp) {
 /* `to` may be `from`, and otherwise has room for its cells. */
 static inline void keep_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
     struct markers markers = {0};
-    struct cell *cells = to->cells.items;
-    size_t kept = 0;
+    struct cell *kept = to->cells.items;
+    const struct cell *first = from->cells.items;
+    const struct cell *end = first + from->cells.count;
     size_t tagged = 0;
-    for (size_t i = 0; i < from->cells.count; i++) {
-        const struct cell *cell = &from->cells.items[i];
+    for (const struct cell *cell = first; cell < end; cell++) {
         /* Cells only move to lower places, so the one before is still there. */
-        if (i && !bytes_equal(cell->family, cell[-1].family)) {
+        if (cell == first || !bytes_equal(cell->family, cell[-1].family)) {
             markers.family_deleted = markers.column_deleted = markers.version_deleted = false;
             markers.family_versions.count = 0;
-        } else if (i && !bytes_equal(cell->qualifier, cell[-1].qualifier)) {
+        } else if (!bytes_equal(cell->qualifier, cell[-1].qualifier)) {
             markers.column_deleted = markers.version_deleted = false;
         }
         if (cell->origin & ignored_origins)
@@ -63,13 +63,13 @@ static inline void keep_visible(struct row *to, const struct row *from, bool eve
             markers.version_deleted = true;
             markers.version = cell->timestamp;
             markers.column_deleted = !every_version;
-            if (&cells[kept] != cell)
-                cells[kept] = *cell;
             tagged |= cell->tags.size;
+            if (kept != cell)
+                *kept = *cell;
             kept++;
         }
     }
-    to->cells.count = kept;
+    to->cells.count = (size_t)(kept - to->cells.items);
     to->plain = !every_version && !tagged;
     if (markers.family_versions.items)
         vector_free(&markers.family_versions);

@@ -51,13 +51,11 @@ static bool fill_parcel(struct sender *sender, struct merge *merge, size_t lane,
     sender->held = (struct parcel_sum){0};
     buffer_add_be32(&sender->plain, (uint32_t)lane);
     do {
-        const record_group *group = NULL;
-        if (!merge_read(merge, &group, error))
+        struct record record;
+        if (!merge_read(merge, &record, error))
             return false;
-        vector_each (record, group) {
-            buffer_add(&sender->plain, record_stored(*record));
-            sum_record(&sender->held, *record);
-        }
+        buffer_add(&sender->plain, record_stored(record));
+        sum_record(&sender->held, record);
     } while (sender->plain.size < PARCEL_SIZE && merge_peek(merge) && key_range_ends_after(range, *merge_peek(merge)));
     return sender->plain.size <= LARGEST_PARCEL ||
            fail(error, STATUS_REFUSED,

@@ -36,9 +36,7 @@ def below_limits():
                 continue
             if not expect(done.status == 0, what, f"exit status {done.status}", done.message):
                 continue
-            # A row is held whole, and replay adds its timeline.
-            allowed = 1.25 if method == "replay" and shape in ("versions", "undone") else 1.1
-            expect(done.usage.ru_maxrss << 10 <= allowed * 256 * MIB, what, "is over its memory")
+            expect(done.usage.ru_maxrss << 10 <= 256 * MIB, what, "is over its memory")
             # Each row has one cell in the index, and a replay deletes each value that the one row has had.
             cells = sum(file["cells"] for file in content()["manifest.json"]["files"] if "S.I" in file["path"])
             past = {"versions": count, "undone": count - 1}.get(shape, 1) if method == "replay" else 1

@@ -58,11 +58,14 @@ static void check_from(struct merge *merge, const struct bytes *sorted, size_t c
     assert_ok(merge_seek(merge, from, &error));
     bool right = true;
     while (right && merge_peek(merge)) {
-        const record_group *group = NULL;
-        right = merge_read(merge, &group, &error);
-        for (size_t i = 0; right && i < group->count; i++, at++)
-            right = at < count && bytes_equal(group->items[i].key, sorted[at]) &&
-                    bytes_equal(group->items[i].payload, sorted[at]);
+        VECTOR(struct record) group = {0};
+        do
+            right = merge_read(merge, vector_add(&group), &error);
+        while (right && merge_repeats_key(merge));
+        for (size_t i = 0; right && i < group.count; i++, at++)
+            right = at < count && bytes_equal(group.items[i].key, sorted[at]) &&
+                    bytes_equal(group.items[i].payload, sorted[at]);
+        vector_free(&group);
         right = right && (at == count || !bytes_equal(sorted[at], sorted[at - 1]));
     }
     cr_assert(right && at == count, "wrong at record %zu of %zu", at, count);
