@@ -166,7 +166,7 @@ static void add_entry(struct maintainer_worker *worker, const struct group_colum
     bytes_copy(bytes + 4, column->label);
     qualifier.data = bytes;
     buffer_add(&room->key, value);
-    *vector_add(&room->cells) = (struct index_cell){0, qualifier, value};
+    *vector_add(&room->cells) = (struct index_cell){.qualifier = qualifier, .value = value};
 }
 
 static void add_column(struct maintainer_worker *worker, const struct group_column *column, struct row_room *room) {

@@ -104,6 +104,12 @@ static bool plan_cells(struct compile_context *context, struct compiled_index *i
     for (size_t i = 1; i < index->cells.count; i++)
         if (!compare_cells(&index->cells.items[i - 1], &index->cells.items[i]))
             return fail(error, STATUS_REFUSED, "the catalog gives two of its columns the same qualifier");
+    struct index_cell *columns = arena_array(&context->arena, index->cells.count, sizeof *columns);
+    for (uint32_t i = 0; i < index->cells.count; i++) {
+        index->cells.items[i].cell.column = i + 1;
+        columns[i] = index->cells.items[i].cell;
+    }
+    index->shape.columns = columns;
     return true;
 }
 

@@ -9,6 +9,12 @@ enum write_path { WRITE_PATH_LEGACY, WRITE_PATH_CONSISTENT };
 struct maintainer;
 struct maintainer_worker;
 
+struct index_cell {
+    uint32_t family; /* an index into the shape's families */
+    uint32_t column; /* 1 plus an index into its columns, or 0 */
+    struct bytes qualifier, value;
+};
+
 /* How one index's rows look in its HBase table. */
 struct index_shape {
     const struct index_info *info;
@@ -16,6 +22,7 @@ struct index_shape {
         const struct bytes *items; /* sorted; a row delete needs a marker in each */
         size_t count;
     } families;
+    const struct index_cell *columns; /* those that are known beforehand, each with its value if that is fixed */
     /* The marker cell of each row, which column groups lack. Outside `has_status`, its value means nothing. */
     bool has_empty_cell;
     struct bytes empty_family, empty_qualifier;
@@ -25,11 +32,6 @@ struct index_shape {
     bool has_computed_key;    /* different values may give one key, as under UPPER */
     /* The data table's marker cell, if rows there expire whole by its age (5.2 and later); otherwise empty. */
     struct bytes expiry_family, expiry_qualifier;
-};
-
-struct index_cell {
-    uint32_t family; /* an index into the shape's families */
-    struct bytes qualifier, value;
 };
 
 struct index_row {

@@ -92,7 +92,7 @@ static void note_lost_columns(struct replayer *replayer, const struct index_row 
             has_column(present->cells, present->cell_count, cell) || has_column(notes->lost_columns.items, known, cell))
             continue;
         *vector_add(&notes->lost_columns) =
-            (struct index_cell){cell->family, arena_copy(&replayer->arena, cell->qualifier), {0}};
+            (struct index_cell){.family = cell->family, .qualifier = arena_copy(&replayer->arena, cell->qualifier)};
     }
     if (notes->lost_columns.count > known)
         vector_sort(&notes->lost_columns, compare_columns);

@@ -2,6 +2,14 @@
 
 #include "formats/base/varint.h"
 
+enum cell_form {
+    FORM_FIXED,   /* the number is one of the shape's columns */
+    FORM_VALUE,   /* likewise, and a value follows */
+    FORM_PUT,     /* the number is a family; a qualifier and a value follow */
+    FORM_DELETED, /* likewise */
+    FORMS
+};
+
 static void refuse_row(struct wanted_sink sink, uint32_t member, const char *what, struct bytes key,
                        const char *reason) {
     enum { SHOWN_BYTES = 200 };
@@ -28,10 +36,17 @@ static size_t room_for(const struct index_cell *cells, size_t count) {
     return room;
 }
 
-static uint8_t *store_cells(uint8_t *to, const struct index_cell *cells, size_t count, bool deleted) {
+static inline uint8_t *store_cells(uint8_t *to, const struct index_shape *shape, const struct index_cell *cells, size_t count, enum cell_form spelt_out) {
     for (size_t i = 0; i < count; i++) {
-        to = varint_store(to, (uint64_t)cells[i].family * 2 + deleted);
-        to = store_delimited(store_delimited(to, cells[i].qualifier), cells[i].value);
+        const struct index_cell *cell = &cells[i];
+        if (!cell->column || spelt_out == FORM_DELETED) {
+            to = varint_store(to, (uint64_t)cell->family * FORMS + spelt_out);
+            to = store_delimited(store_delimited(to, cell->qualifier), cell->value);
+        } else if (bytes_equal(cell->value, shape->columns[cell->column - 1].value)) {
+            to = varint_store(to, (uint64_t)(cell->column - 1) * FORMS + FORM_FIXED);
+        } else {
+            to = store_delimited(varint_store(to, (uint64_t)(cell->column - 1) * FORMS + FORM_VALUE), cell->value);
+        }
     }
     return to;
 }
@@ -48,14 +63,16 @@ bool wanted_add(struct wanted_sink sink, unsigned kind, const struct index_row *
     size_t room =
         1 + VARINT_MAX_SIZE + sizeof timestamp + room_for(row->cells, count) + room_for(deleted, deleted_count);
     struct sorter *sorter = sink.pass->wanted;
-    uint8_t *to = sorter_begin(sorter, sink.worker, sink.pass->members.items[row->index].lane, row->key, room, error);
+    const struct member *member = &sink.pass->members.items[row->index];
+    uint8_t *to = sorter_begin(sorter, sink.worker, member->lane, row->key, room, error);
     if (!to)
         return false;
     *to++ = (uint8_t)kind;
     to = varint_store(to, row->index);
-    store_be64(to, (uint64_t)timestamp);
-    to = store_cells(to + sizeof timestamp, row->cells, count, false);
-    sorter_end(sorter, sink.worker, store_cells(to, deleted, deleted_count, true));
+    to = store_cells(to, member->shape, row->cells, count, FORM_PUT);
+    to = store_cells(to, member->shape, deleted, deleted_count, FORM_DELETED);
+    store_be64(to, __builtin_bswap64((uint64_t)timestamp));
+    sorter_end(sorter, sink.worker, to + sizeof timestamp);
     return true;
 }
 
@@ -63,16 +80,18 @@ static inline void read_cells(struct wanted *wanted, const struct index_shape *s
                               const uint8_t *end) {
     struct row *row = &wanted->row;
     while (at != end) {
-        uint64_t family = varint_take(&at);
+        uint64_t code = varint_take(&at);
+        enum cell_form form = code % FORMS;
+        const struct index_cell *column = form < FORM_PUT ? &shape->columns[code / FORMS] : NULL;
         struct cell *cell = vector_add(&row->cells);
-        cell->family = shape->families.items[family / 2];
-        cell->qualifier = delimited_take(&at);
-        cell->value = delimited_take(&at);
+        cell->family = shape->families.items[column ? column->family : code / FORMS];
+        cell->qualifier = column ? column->qualifier : delimited_take(&at);
+        cell->value = form == FORM_FIXED ? column->value : delimited_take(&at);
         cell->tags = (struct bytes){0};
         cell->timestamp = wanted->timestamp;
         cell->sequence = cell->origin = 0;
-        cell->type = family % 2 ? CELL_DELETE_COLUMN : CELL_PUT;
-        if (family % 2)
+        cell->type = form == FORM_DELETED ? CELL_DELETE_COLUMN : CELL_PUT;
+        if (form == FORM_DELETED)
             row->plain = false;
         if (!row->plain && row->cells.count > 1 && cell_precedes(cell, cell - 1))
             row_sorter_break(&wanted->sorter, row->cells.count - 1);
@@ -115,13 +134,13 @@ bool wanted_read(struct wanted *wanted, const struct pass *pass, struct merge *r
         const uint8_t *at = record.payload.data;
         unsigned kind = *at++;
         wanted->member = (uint32_t)varint_take(&at);
-        int64_t timestamp = (int64_t)load_be64(at);
+        const uint8_t *end = record.payload.data + record.payload.size - sizeof(int64_t);
+        int64_t timestamp = (int64_t)load_le64(end);
         wanted->kinds |= kind;
         if (kind & WANTED_ROW) {
             wanted->timestamp = timestamp;
             wanted->row.plain = !rows++;
-            read_cells(wanted, pass->members.items[wanted->member].shape, at + sizeof timestamp,
-                       record.payload.data + record.payload.size);
+            read_cells(wanted, pass->members.items[wanted->member].shape, at, end);
         } else if (kind & WANTED_STALE) {
             stale_at = MAX(stale_at, timestamp);
         } else {

@@ -1,8 +1,9 @@
 /* What the data says about an index row, as a record in the sorter under that row's key:
  *
- *     u8 kind, varint member, i64 timestamp, then for each cell:
- *     varint family * 2 + 1 if it is to be deleted, qualifier, value
+ *     u8 kind, varint member, the cells, i64 timestamp with its lowest byte first
+ *     cell: a varint of four times a number and its form, then what the form says
  *
+ * A timestamp's high bytes and the start of the next record rarely change, so they compress as one.
  * Strings have a varint length. */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* A merge holds one frame of each run. The level is one of zstd's fast ones: temporary disks are usually quick. */
-enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -1 };
+enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -4 };
 /* In memory, frames only shorten seeks. */
 enum { MEMORY_FRAME_SIZE = 2 << 10, FIRST_SLAB = 64 << 10, CACHE_LINE = 64 };
 

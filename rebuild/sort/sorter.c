@@ -7,7 +7,7 @@
 
 enum {
     CACHED_RUN = 640 << 10,
-    RUNS_BEFORE_GROWING = 64, /* from then on runs grow with the lane, so that their number stays in the hundreds */
+    RUNS_BEFORE_GROWING = 256, /* from then on runs grow with the lane, so that their number stays in the hundreds */
     LARGEST_RUN = 1 << 30,
     LARGEST_SLAB = 4 << 20,
     SMALLEST_BUDGET = 256 << 10,
