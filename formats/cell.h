@@ -104,7 +104,8 @@ static inline size_t row_seek(const struct row *row, struct bytes family, struct
     return low;
 }
 
-static inline __attribute__((always_inline)) bool cell_is_in(const struct cell *cell, struct bytes family, struct bytes qualifier) {
+static inline __attribute__((always_inline)) bool cell_is_in(const struct cell *cell, struct bytes family,
+                                                             struct bytes qualifier) {
     return bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family);
 }
 

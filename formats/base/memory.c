@@ -1,7 +1,9 @@
 #include "formats/base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -30,6 +32,16 @@ void *memory_zeroed(size_t count, size_t size) {
 
 void *memory_resize(void *old, size_t count, size_t size) {
     return memory_checked(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+void *memory_apart(size_t count, size_t size) {
+    const size_t lines = sizeof(struct { MEMORY_APART char byte; });
+    size_t total = 0;
+    void *room = NULL;
+    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2 ||
+        posix_memalign(&room, lines, (total / lines + 1) * lines))
+        memory_exhausted();
+    return memset(room, 0, total);
 }
 
 void *memory_bulk(size_t size) {

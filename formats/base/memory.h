@@ -15,6 +15,10 @@ void *memory_checked(void *allocated) __attribute__((returns_nonnull));
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 /* As reallocarray: `old` may be NULL, and new bytes are not cleared. */
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Cleared, and on cache lines of its own: a line that one thread writes slows every other that uses it. For an item for
+ * each thread, start their struct with MEMORY_APART. */
+void *memory_apart(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+#define MEMORY_APART _Alignas(128) /* lines are fetched in pairs */
 /* Uncleared room for megabytes that will all be used, backed by huge pages where the kernel offers them. */
 void *memory_bulk(size_t size) __attribute__((returns_nonnull, malloc));
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull, malloc));

@@ -45,14 +45,16 @@ bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *cont
     for (unsigned i = 0; i < size; i++)
         members[i] = (struct member){.team = &team, .number = i, .failed_task = SIZE_MAX};
 
-    /* Threads that cannot be had only slow the work down. */
-    unsigned started = 1;
-    while (started < size && !pthread_create(&members[started].thread, NULL, work, &members[started]))
+    /* The caller only waits, because its heap would mix what it writes with what the others read. Threads that cannot
+     * be had only slow the work down. */
+    unsigned started = 0;
+    while (size > 1 && started < size && !pthread_create(&members[started].thread, NULL, work, &members[started]))
         started++;
-    work(&members[0]);
+    if (!started)
+        work(&members[0]);
 
     struct member *first = &members[0];
-    for (unsigned i = 1; i < started; i++) {
+    for (unsigned i = 0; i < started; i++) {
         pthread_join(members[i].thread, NULL);
         if (members[i].failed_task < first->failed_task)
             first = &members[i];

@@ -24,7 +24,7 @@ struct resources {
 /* `worker` is below the number of threads, and no two tasks run at once with the same one. */
 typedef bool parallel_task(void *context, size_t task, unsigned worker, struct error *error);
 
-/* Starts tasks 0 to count - 1 in order, on up to `threads` threads of which the caller is one. After a failure no more
+/* Starts tasks 0 to count - 1 in order, on up to `threads` threads. After a failure no more
  * are started, and the lowest failed task's error is reported. */
 bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *context, struct error *error);
 

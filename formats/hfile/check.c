@@ -23,7 +23,7 @@ struct stretch {
 
 struct worker {
     struct block_reader blocks;
-    struct block_decoder decoder;
+    MEMORY_APART struct block_decoder decoder;
     struct row row;
     struct buffer key;
 };
@@ -226,7 +226,7 @@ static bool check_metadata(const struct check *check, const struct totals *sum, 
 
 static bool check_stretches(struct check *check, struct error *error) {
     unsigned threads = (unsigned)MIN(check->resources->threads, check->stretches.count);
-    check->workers = memory_zeroed(threads, sizeof *check->workers);
+    check->workers = memory_apart(threads, sizeof *check->workers);
     for (unsigned i = 0; i < threads; i++)
         check->workers[i] = (struct worker){
             .blocks = {.file = check->source_file, .compression = hfile_facts(check->file)->compression},

@@ -16,13 +16,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-enum {
-    WORD = 8,
-    CHUNK = 16,
-    PREFETCH_DISTANCE = 256,
-    TAGS_MAX_SIZE = UINT16_MAX,
-    TAG_DICTIONARY_SLOTS = 127
-};
+enum { WORD = 8, CHUNK = 16, PREFETCH_DISTANCE = 256, TAGS_MAX_SIZE = UINT16_MAX, TAG_DICTIONARY_SLOTS = 127 };
 
 static const char malformed[] = "a data block has a malformed cell";
 static const char mixed_families[] = "a data block has a cell of another family";
@@ -276,8 +270,8 @@ INLINE bool assemble_long_qualifier(struct block_decoder *decoder, struct decode
     return whole;
 }
 
-/* Each cell's place depends on the sizes in the one before, and that chain of loads sets the pace. A branch on the usual
- * size, which the compiler must not see through, lets the processor run ahead on its guess. */
+/* Each cell's place depends on the sizes in the one before, and that chain of loads sets the pace. A branch on the
+ * usual size, which the compiler must not see through, lets the processor run ahead on its guess. */
 INLINE size_t expecting(size_t size, size_t usual) {
     size_t guess = usual;
     __asm__("" : "+r"(guess));

@@ -3,7 +3,8 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-static __attribute__((noinline)) const struct cell *search_cell(struct maintainer_worker *worker, const struct column_source *source) {
+static __attribute__((noinline)) const struct cell *search_cell(struct maintainer_worker *worker,
+                                                                const struct column_source *source) {
     const struct cell *cell = row_find(worker->row, source->family, source->qualifier);
     if (cell)
         worker->hints[source->hint] = (uint32_t)(cell - worker->row->cells.items);
@@ -14,7 +15,9 @@ static __attribute__((noinline)) const struct cell *search_cell(struct maintaine
 HOT const struct cell *find_cell(struct maintainer_worker *worker, const struct column_source *source) {
     const struct row *row = worker->row;
     size_t at = worker->hints[source->hint];
-    return at < row->cells.count && cell_is_in(&row->cells.items[at], source->family, source->qualifier) ? &row->cells.items[at] : search_cell(worker, source);
+    return at < row->cells.count && cell_is_in(&row->cells.items[at], source->family, source->qualifier)
+               ? &row->cells.items[at]
+               : search_cell(worker, source);
 }
 
 static struct sql_input read_packed(struct maintainer_worker *worker, const struct column_source *source,

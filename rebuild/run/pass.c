@@ -50,9 +50,9 @@ bool pass_open(struct pass *pass, struct cluster *cluster, const struct table_jo
     const struct index_shape *shape = pass->members.items[0].shape;
     pass->expiry = expiry_of(table_descriptor(data), shape->expiry_family, shape->expiry_qualifier);
     pass->wanted = sorter_new(pass_swept_lane(pass) + 1, pass->resources->memory / 2, pass->resources);
-    pass->workers = memory_zeroed(pass->resources->threads, sizeof *pass->workers);
+    pass->workers = memory_apart(pass->resources->threads, sizeof *pass->workers);
     for (unsigned i = 0; i < pass->resources->threads; i++)
-        pass->workers[i].tallies = memory_zeroed(pass->members.count, sizeof(struct tally));
+        pass->workers[i].tallies = memory_apart(pass->members.count, sizeof(struct tally));
     return true;
 }
 

@@ -48,10 +48,9 @@ struct tally {
 };
 
 struct worker {
-    struct tally *tallies; /* by member */
+    MEMORY_APART struct tally *tallies; /* by member */
     uint64_t data_rows;
     struct arena arena; /* holds the tallies' texts */
-    char apart[64];     /* from another thread's counters */
 };
 
 struct pass {

@@ -36,7 +36,8 @@ static size_t room_for(const struct index_cell *cells, size_t count) {
     return room;
 }
 
-static inline uint8_t *store_cells(uint8_t *to, const struct index_shape *shape, const struct index_cell *cells, size_t count, enum cell_form spelt_out) {
+static inline uint8_t *store_cells(uint8_t *to, const struct index_shape *shape, const struct index_cell *cells,
+                                   size_t count, enum cell_form spelt_out) {
     for (size_t i = 0; i < count; i++) {
         const struct index_cell *cell = &cells[i];
         if (!cell->column || spelt_out == FORM_DELETED) {

@@ -32,7 +32,8 @@ void run_keep(struct sorted_run *run, struct run_memory *memory, struct record r
         add_slab(memory, size);
     copy_record(memory->at, record, differs_at);
     if (!continues)
-        *vector_add(&run->frames) = (struct run_frame){.first_key = arena_copy(&run->keys, record.key), .records = memory->at};
+        *vector_add(&run->frames) =
+            (struct run_frame){.first_key = arena_copy(&run->keys, record.key), .records = memory->at};
     vector_last(&run->frames)->plain_size += (uint32_t)size;
     memory->at += size;
     memory->left -= size;

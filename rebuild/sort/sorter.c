@@ -12,7 +12,6 @@ enum {
     LARGEST_SLAB = 4 << 20,
     SMALLEST_BUDGET = 256 << 10,
     READER_COST = 96 << 10,
-    CACHE_LINE = 64,
 };
 
 typedef VECTOR(struct sorted_run) run_list;
@@ -24,17 +23,16 @@ struct worker_lane {
     run_list runs;
     size_t runs_in_memory;    /* the last ones */
     struct key_sample sample; /* once finished, the first worker's holds all */
-    char apart[CACHE_LINE];   /* from another worker's counters */
 };
 
 struct worker {
-    struct worker_lane *lanes, *current;
+    MEMORY_APART struct worker_lane *current;
+    struct worker_lane *lanes;
     size_t staging; /* the capacity of its lanes' buffers */
     size_t elsewhere;
     struct radix radix;
     struct run_memory memory;
     struct spill_file file;
-    char apart[CACHE_LINE];
 };
 
 struct sorter {
@@ -50,10 +48,10 @@ struct sorter *sorter_new(size_t lanes, size_t memory, const struct resources *r
     sorter->resources = resources;
     sorter->lane_count = lanes;
     sorter->worker_budget = MAX(memory / resources->threads, SMALLEST_BUDGET);
-    sorter->workers = memory_zeroed(resources->threads, sizeof *sorter->workers);
+    sorter->workers = memory_apart(resources->threads, sizeof *sorter->workers);
     sorter->runs = memory_zeroed(lanes, sizeof *sorter->runs);
     for (unsigned i = 0; i < resources->threads; i++) {
-        sorter->workers[i].lanes = memory_zeroed(lanes, sizeof(struct worker_lane));
+        sorter->workers[i].lanes = memory_apart(lanes, sizeof(struct worker_lane));
         sorter->workers[i].file.folder = resources->temporary_folder;
     }
     return sorter;

@@ -21,7 +21,8 @@ void family_run_find(const struct count_rules *rules, const struct row *row, str
 }
 
 /* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
-static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, bool plain, struct cell *kept) {
+static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, bool plain,
+                                 struct cell *kept) {
     if (family->versions >= (plain ? 1 : UINT32_MAX) && family->expired_before == INT64_MIN && kept == run.start)
         return kept + (run.end - run.start);
     struct bytes qualifier = {0};

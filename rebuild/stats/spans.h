@@ -11,10 +11,9 @@ struct span {
 };
 
 struct piece_tally {
+    MEMORY_APART struct span *last;
     VECTOR(struct span *) spans;
-    struct span *last;
     struct arena arena;
-    char apart[64]; /* from the next piece, which another thread counts */
 };
 
 struct post_tally {
@@ -25,8 +24,8 @@ struct post_tally {
     struct piece_tally *counted;
     const struct read_repair *repair;
     uint64_t span_bytes;
-    char apart[64]; /* what threads write, from what they read for every row */
-    _Atomic uint64_t memory_used, unverified;
+    MEMORY_APART _Atomic uint64_t memory_used;
+    _Atomic uint64_t unverified;
 };
 
 /* Accounts for more memory, and says whether all so far is within the tally's share. */

@@ -7,13 +7,13 @@ enum { SHARE_OF_MEMORY = 4 };
 
 struct post_tally *post_tally_new(const struct count_rules *rules, const struct table_piece *pieces, size_t piece_count,
                                   size_t region_count, const struct resources *resources) {
-    struct post_tally *tally = memory_new(struct post_tally);
+    struct post_tally *tally = memory_apart(1, sizeof *tally);
     tally->rules = rules;
     tally->resources = resources;
     tally->pieces = pieces;
     tally->piece_count = piece_count;
     tally->region_count = region_count;
-    tally->counted = memory_zeroed(piece_count, sizeof *tally->counted);
+    tally->counted = memory_apart(piece_count, sizeof *tally->counted);
     tally->span_bytes = rules->width ? MAX(rules->width / SPANS_PER_WIDTH, SMALLEST_SPAN) : UINT64_MAX;
     return tally;
 }
@@ -40,7 +40,8 @@ enum family_choice post_tally_families(const struct post_tally *tally) {
 }
 
 /* Once memory is spent, a piece's last span takes all its other rows, and resolving refuses. */
-static __attribute__((noinline)) struct span *add_span(struct post_tally *tally, struct piece_tally *piece, struct bytes key) {
+static __attribute__((noinline)) struct span *add_span(struct post_tally *tally, struct piece_tally *piece,
+                                                       struct bytes key) {
     struct span *last = piece->last;
     size_t size = sizeof(struct span) + tally->rules->families.count * sizeof(struct row_total);
     if (!post_tally_reserve(tally, sizeof(struct span *) + size + key.size) && last)

@@ -66,7 +66,8 @@ static struct table_cursor *cursor_new(struct table_cursor settings, size_t numb
         if (!family_is_chosen(overlay->family, cursor->families))
             continue;
         struct hfile_cursor *reader = hfile_cursor_new(overlay->hfile, (uint32_t)cursor->inputs.count);
-        *vector_add(&cursor->inputs) = (struct input){.cursor = reader, .sequence = UINT64_MAX, .family_bit = UINT64_MAX};
+        *vector_add(&cursor->inputs) =
+            (struct input){.cursor = reader, .sequence = UINT64_MAX, .family_bit = UINT64_MAX};
     }
     cursor->families = stored;
     if (stored && sorter_size(table->edits, 0)) {

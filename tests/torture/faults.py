@@ -150,7 +150,11 @@ def changing_inputs():
             for fault in ["vanish"] + ["shrink"] * (operation.call == "pread"):
                 done = scenario.run(shim("calls", fault, operation.number, leaks=True))
                 found = content()
-                if fault == "vanish" and found != scenario.wanted and (not done.status or scenario.earlier and found != scenario.before):
+                if (
+                    fault == "vanish"
+                    and found != scenario.wanted
+                    and (not done.status or scenario.earlier and found != scenario.before)
+                ):
                     # Indexes that do not need the file are still written. tests/unit/damage.c judges the outputs of
                     # runs that never had it.
                     again = scenario.run({})
