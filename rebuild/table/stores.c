@@ -114,14 +114,24 @@ static bool is_replaced(const compaction_inputs *inputs, const char *name) {
     return input && input->replaced;
 }
 
-/* An output counts if it is there, or has been replaced in its turn. */
-static bool is_finished(const struct store *store, const struct wal_marker *marker, const compaction_inputs *inputs) {
+/* An output counts if it is there, or has been replaced in its turn. Each of several outputs names all the inputs,
+ * which are needed unless every output counts. If none does, a later file may still name them. */
+static void judge_compaction(const struct store *store, const struct wal_marker *marker, compaction_inputs *inputs) {
+    size_t held = 0;
+    size_t absent = 0;
     vector_each (named, &marker->files) {
-        if (!bytes_equal(named->family, store->family) ||
-            (!named->removed && !store_find_file(store, named->name) && !is_replaced(inputs, named->name)))
-            return false;
+        if (!bytes_equal(named->family, store->family))
+            return;
+        if (named->removed)
+            continue;
+        bool counts = store_find_file(store, named->name) || is_replaced(inputs, named->name);
+        held += counts;
+        absent += !counts;
     }
-    return true;
+    vector_each (named, &marker->files) {
+        if (named->removed && (held || !absent))
+            find_input(inputs, named->name)->replaced = !absent;
+    }
 }
 
 static compaction_inputs find_compaction_inputs(const struct region *region, const struct store *store) {
@@ -143,13 +153,8 @@ static compaction_inputs find_compaction_inputs(const struct region *region, con
             find_input(&inputs, *name)->replaced = true;
     }
     for (size_t i = region->log.markers.count; i--;) {
-        const struct wal_marker *marker = &region->log.markers.items[i];
-        if (marker->kind != MARKER_COMPACTION || !is_finished(store, marker, &inputs))
-            continue;
-        vector_each (named, &marker->files) {
-            if (named->removed)
-                find_input(&inputs, named->name)->replaced = true;
-        }
+        if (region->log.markers.items[i].kind == MARKER_COMPACTION)
+            judge_compaction(store, &region->log.markers.items[i], &inputs);
     }
     return inputs;
 }

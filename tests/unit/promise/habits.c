@@ -75,6 +75,29 @@ Test(habits, an_input_may_outlast_the_output_that_replaced_it) {
     cr_assert_str_eq(rows_of("T"), "b|");
 }
 
+/* Stripe, date-tiered and dual-file compactions write several files, each of which names all the inputs. */
+Test(habits, one_of_two_outputs_replaces_no_input) {
+    sim_start(sim, scratch_path("root"), 1);
+    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    struct sim_region *region = sim_any_region(sim, "T");
+    const char *store = text_of("%s/0", region->forged.folder);
+    const char *input = "eb4a1d4d6456470fb114abcd0fb54c5e"; /* as this real output names it */
+    const char *output = text_of("%s/root/data/default/LOC.GROWN/*/0/be66cebd*", unpack_case("local"));
+    write_file(text_of("%s/aa", store), read_file(*matching_paths(output)));
+    struct wal_cell cell = {BYTES("only-here"), {BYTES("0"), BYTES("q"), .timestamp = 1, .type = CELL_PUT}};
+    struct hfile_settings settings = {.compression = COMPRESSION_NONE, .block_size = 256, .flush_sequence = 1};
+    forge_hfile_of(text_of("%s/%s", store, input), BYTES("0"), &settings, &cell, 1);
+    sim->now = 1900000000000; /* after the output was written */
+    sim_roll(sim, region->server);
+    assert_contains(rows_of("T"), "|");
+    assert_lacks(rows_of("T"), "only-here");
+
+    struct marker_file files[] = {{BYTES("0"), input, true}, {BYTES("0"), "aa", false}, {BYTES("0"), "bb", false}};
+    struct wal_marker marker = {MARKER_COMPACTION, ++region->sequence, ++sim->now, 0, {files, COUNT_OF(files)}};
+    forge_wal_marker(sim->servers[region->server].wal, &region->forged, &marker);
+    assert_contains(rows_of("T"), "only-here");
+}
+
 /* As when an operator moves a dead server's WAL aside. The region counts on from its files' last id. */
 Test(habits, edits_that_recovery_never_saw_are_not_in_the_table) {
     sim_start(sim, scratch_path("root"), 1);
