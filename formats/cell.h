@@ -75,9 +75,11 @@ static inline bool cell_type_is_valid(unsigned type) {
 }
 
 static inline __attribute__((always_inline)) int cell_compare_columns(const struct cell *a, const struct cell *b) {
-    int order = a->family.data == b->family.data ? COMPARE(a->family.size, b->family.size)
-                                                 : bytes_compare(a->family, b->family);
-    return order ? order : bytes_compare(a->qualifier, b->qualifier);
+    if (!bytes_equal(a->family, b->family))
+        return bytes_compare(a->family, b->family);
+    if (a->qualifier.size == 2 && b->qualifier.size == 2) /* as Phoenix encodes them by default */
+        return load_be16(a->qualifier.data) - load_be16(b->qualifier.data);
+    return bytes_compare(a->qualifier, b->qualifier);
 }
 
 /* HBase's order within a row: by column, then the newest first, markers before puts, and the latest write first. */

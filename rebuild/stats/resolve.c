@@ -75,7 +75,7 @@ static bool read_span(const struct resolving *resolving, struct counted_rows *ro
     while (seen.rows < span->total.rows &&
            (step = counted_rows_next(resolving->tally, rows, &row, error)) == STEP_ITEM) {
         seen.rows += row->cells.count > 0;
-        for (struct family_run run = {0}; next_family_run(rules, row, &run);)
+        for (struct family_run run = {0}; next_counted_run(rules, row, &run);)
             seen.bytes += count_cells(rules->width, row->key, run, &counts[run.family]);
     }
     if (step == STEP_FAILED)

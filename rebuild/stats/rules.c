@@ -2,7 +2,9 @@
 
 #include "rebuild/table/visibility.h"
 
-void family_run_find(const struct count_rules *rules, const struct row *row, struct family_run *run) {
+bool next_family_run(const struct count_rules *rules, const struct row *row, struct family_run *run) {
+    if (!row->cells.count)
+        return false;
     const struct cell *end = row->cells.items + row->cells.count;
     run->start = run->end = run->end ? run->end : row->cells.items;
     while (run->end < end && run->family < rules->families.count) {
@@ -15,16 +17,19 @@ void family_run_find(const struct count_rules *rules, const struct row *row, str
         while (run->end < end && bytes_equal(run->end->family, family))
             run->end++;
         if (!order)
-            return;
+            return true;
         run->start = run->end;
     }
+    return false;
+}
+
+static bool is_scanned_whole(const struct family_rules *family, const struct row *row) {
+    return !family->unscanned && family->versions >= (row->plain ? 1 : UINT32_MAX) &&
+           family->expired_before == INT64_MIN;
 }
 
 /* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
-static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, bool plain,
-                                 struct cell *kept) {
-    if (family->versions >= (plain ? 1 : UINT32_MAX) && family->expired_before == INT64_MIN && kept == run.start)
-        return kept + (run.end - run.start);
+static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, struct cell *kept) {
     struct bytes qualifier = {0};
     uint32_t version = 0;
     for (const struct cell *cell = run.start; cell < run.end; cell++) {
@@ -57,18 +62,27 @@ static bool row_has_expired(const struct count_rules *rules, const struct row *r
     return empty && empty->timestamp < rules->rows_expired_before;
 }
 
+static __attribute__((noinline)) void keep_scanned_families(const struct count_rules *rules, struct row *row) {
+    struct cell *kept = row->cells.items;
+    for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
+        const struct family_rules *family = &rules->families.items[run.family];
+        if (is_scanned_whole(family, row) && kept == run.start)
+            kept += run.end - run.start;
+        else if (!family->unscanned)
+            kept = keep_scanned(family, run, kept);
+    }
+    row->cells.count = (size_t)(kept - row->cells.items);
+}
+
 bool count_rules_apply(const struct count_rules *rules, struct row *row) {
     row_keep_unhidden(row);
     if (!row->cells.count)
         return true;
-    struct cell *kept = row->cells.items;
-    for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
-        const struct family_rules *family = &rules->families.items[run.family];
-        if (!family->unscanned)
-            kept = keep_scanned(family, run, row->plain, kept);
-    }
-    row->cells.count = (size_t)(kept - row->cells.items);
-
+    const struct family_rules *first = rules->families.items;
+    struct bytes family = row->cells.items[0].family;
+    if (!rules->families.count || !is_scanned_whole(first, row) || !bytes_equal(family, first->name) ||
+        !bytes_equal(family, vector_last(&row->cells)->family))
+        keep_scanned_families(rules, row);
     if (rules->rows_expired_before && row_has_expired(rules, row))
         row->cells.count = 0;
     return !rules->checked || !row->cells.count || apply_checker(rules, row);

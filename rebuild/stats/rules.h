@@ -42,24 +42,19 @@ struct family_run {
     const struct cell *start, *end;
 };
 
-/* Whether all of a row's cells, of which it has some, are in this family. */
-static inline bool row_is_within(const struct row *row, struct bytes family) {
-    return bytes_equal(row->cells.items[0].family, family) && bytes_equal(vector_last(&row->cells)->family, family);
-}
-
-/* The long way of next_family_run. It leaves an empty run at the end. */
-void family_run_find(const struct count_rules *rules, const struct row *row, struct family_run *run);
-
 /* Steps through the families that are in both the row and the rules. Start with a zeroed run. */
-static inline bool next_family_run(const struct count_rules *rules, const struct row *row, struct family_run *run) {
-    if (!row->cells.count || !rules->families.count || run->end == row->cells.items + row->cells.count)
-        return false;
-    if (row_is_within(row, rules->families.items[0].name)) {
-        *run = (struct family_run){0, row->cells.items, row->cells.items + row->cells.count};
-        return true;
+bool next_family_run(const struct count_rules *rules, const struct row *row, struct family_run *run);
+
+/* The same for a row that has been through count_rules_apply, and so has no others. */
+static inline bool next_counted_run(const struct count_rules *rules, const struct row *row, struct family_run *run) {
+    if (rules->families.count > 1) {
+        struct family_run next = *run; /* so that the caller's can stay in registers */
+        bool found = next_family_run(rules, row, &next);
+        *run = next;
+        return found;
     }
-    struct family_run next = *run;
-    family_run_find(rules, row, &next);
-    *run = next;
-    return next.start != next.end;
+    if (run->end || !row->cells.count)
+        return false;
+    *run = (struct family_run){0, row->cells.items, row->cells.items + row->cells.count};
+    return true;
 }

@@ -59,7 +59,7 @@ static inline void add_counted(struct post_tally *tally, size_t piece, const str
     if (!span || span->total.bytes >= tally->span_bytes)
         span = add_span(tally, &tally->counted[piece], row->key);
     span->total.rows++;
-    for (struct family_run run = {0}; next_family_run(tally->rules, row, &run);) {
+    for (struct family_run run = {0}; next_counted_run(tally->rules, row, &run);) {
         uint64_t bytes = 0;
         for (const struct cell *cell = run.start; cell < run.end; cell++)
             bytes += counted_size(row->key, cell);

@@ -5,10 +5,13 @@ static void merge_pair(struct row_sorter *sorter, struct cell *cells, size_t fir
     size_t waiting = end - middle;
     vector_reserve(&sorter->spare, waiting);
     struct cell *aside = memcpy(sorter->spare.items, cells + middle, waiting * sizeof *cells);
-    while (waiting && middle > first)
-        cells[--end] = cell_precedes(&aside[waiting - 1], &cells[middle - 1]) ? cells[--middle] : aside[--waiting];
-    for (size_t i = 0; i < waiting; i++)
-        cells[first + i] = aside[i];
+    const struct cell *right = aside + waiting;
+    const struct cell *left = cells + middle;
+    struct cell *to = cells + end;
+    while (right != aside && left != cells + first)
+        *--to = cell_precedes(right - 1, left - 1) ? *--left : *--right;
+    while (right != aside)
+        *--to = *--right;
 }
 
 static void reverse(struct cell *cells, size_t from, size_t end) {
