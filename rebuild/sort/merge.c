@@ -1,5 +1,5 @@
-/* A tournament of losers with offset-value codes. A record's code says in which digit its key first differs from a
- * smaller base key, and what that digit is. Of two codes with one base, the lower belongs to the lower key, and the
+/* A tournament of losers with offset-value codes. A record's code says in which pair of digits its key first differs
+ * from a smaller base key, and what that pair is. Of two codes with one base, the lower belongs to the lower key, and the
  * higher is then also right for the winner as its base. Each loser's base is the key that beat it, and each record's in
  * a run the one before, so nearly every match is one comparison of integers, however long the keys' common prefix. */
 #include "rebuild/sort/merge.h"
@@ -8,8 +8,16 @@ enum { DIGIT_BITS = 51, LAST_DIGIT = 8191 }; /* a row key has at most 5,462 digi
 static const uint64_t CODE_EQUAL = 0;
 static const uint64_t CODE_ENDED = UINT64_MAX;
 
-static inline uint64_t code_of(struct bytes key, size_t digit) {
-    return digit == DIGIT_NONE ? CODE_EQUAL : (uint64_t)(LAST_DIGIT - digit) << DIGIT_BITS | key_digit(key, digit);
+static inline struct contender contender_of(size_t reader, struct bytes key, size_t digit) {
+    if (digit == DIGIT_NONE)
+        return (struct contender){CODE_EQUAL, 0, reader};
+    digit -= digit % 2;
+    uint64_t first = key_digit(key, digit);
+    return (struct contender){(uint64_t)(LAST_DIGIT - digit) << DIGIT_BITS | first, digit_is_last(first) ? 0 : key_digit(key, digit + 1), reader};
+}
+
+static inline unsigned __int128 whole_code(struct contender contender) {
+    return (unsigned __int128)contender.code << 64 | contender.next_digit;
 }
 
 static uint16_t digit_of(uint64_t code) {
@@ -45,12 +53,12 @@ static struct bytes key_of(const struct merge *merge, struct contender contender
 }
 
 /* Takes two equal codes. Leaves the loser, with its new code, and returns the winner. */
-static struct contender break_tie(const struct merge *merge, struct contender *loser, struct contender rising) {
+static __attribute__((noinline)) struct contender break_tie(const struct merge *merge, struct contender *loser, struct contender rising) {
     if (rising.code == CODE_EQUAL || rising.code == CODE_ENDED)
         return rising;
     struct bytes keys[] = {key_of(merge, rising), key_of(merge, *loser)};
-    size_t number = digit_of(rising.code);
-    uint64_t digits[] = {rising.code, rising.code};
+    size_t number = digit_of(rising.code) + 1;
+    uint64_t digits[] = {rising.next_digit, rising.next_digit};
     while (digits[0] == digits[1] && !digit_is_last(digits[0])) {
         number++;
         digits[0] = key_digit(keys[0], number);
@@ -58,20 +66,20 @@ static struct contender break_tie(const struct merge *merge, struct contender *l
     }
     bool rising_loses = digits[0] > digits[1];
     struct contender winner = rising_loses ? *loser : rising;
-    *loser = (struct contender){code_of(keys[!rising_loses], digits[0] == digits[1] ? DIGIT_NONE : number),
-                                rising_loses ? rising.reader : loser->reader};
+    *loser = contender_of(rising_loses ? rising.reader : loser->reader, keys[!rising_loses], digits[0] == digits[1] ? DIGIT_NONE : number);
     return winner;
 }
 
 /* Who wins is as good as random, so the exchange is made without a branch. */
 static inline struct contender play(const struct merge *merge, struct contender *loser, struct contender rising) {
     struct contender waiting = *loser;
-    if (__builtin_expect(waiting.code == rising.code, 0))
+    struct contender changes = {waiting.code ^ rising.code, waiting.next_digit ^ rising.next_digit, waiting.reader ^ rising.reader};
+    if (__builtin_expect(!(changes.code | changes.next_digit), 0))
         return break_tie(merge, loser, rising);
-    size_t exchange = (waiting.reader ^ rising.reader) & -(size_t)(waiting.code < rising.code);
-    loser->code = MAX(waiting.code, rising.code);
-    loser->reader = waiting.reader ^ exchange;
-    return (struct contender){MIN(waiting.code, rising.code), rising.reader ^ exchange};
+    uint64_t exchange = -(uint64_t)(whole_code(waiting) < whole_code(rising));
+    changes = (struct contender){changes.code & exchange, changes.next_digit & exchange, changes.reader & exchange};
+    *loser = (struct contender){waiting.code ^ changes.code, waiting.next_digit ^ changes.next_digit, waiting.reader ^ changes.reader};
+    return (struct contender){rising.code ^ changes.code, rising.next_digit ^ changes.next_digit, rising.reader ^ changes.reader};
 }
 
 static inline void crown(struct merge *merge, struct contender winner) {
@@ -89,7 +97,7 @@ bool merge_seek(struct merge *merge, struct bytes key, struct error *error) {
         if (!run_reader_seek(reader, key, error))
             return false;
         winners[count + i] =
-            (struct contender){reader->record ? code_of(record_at(reader->record).key, 0) : CODE_ENDED, i};
+            reader->record ? contender_of(i, record_at(reader->record).key, 0) : (struct contender){CODE_ENDED, 0, i};
     }
     for (size_t node = count; node-- > 1;) {
         merge->losers[node] = winners[2 * node];
@@ -114,13 +122,12 @@ static bool leave_frame(struct merge *merge, struct run_reader *reader, struct e
 
 /* Replaces the winner with the next record of its run. */
 static inline __attribute__((always_inline)) bool advance(struct merge *merge, struct error *error) {
-    struct contender rising = {CODE_ENDED, merge->losers[0].reader};
+    struct contender rising = {CODE_ENDED, 0, merge->losers[0].reader};
     struct run_reader *reader = &merge->readers.items[rising.reader];
     if (!run_reader_step(reader) && !leave_frame(merge, reader, error))
         return false;
     if (reader->record)
-        rising.code =
-            code_of(record_at(reader->record).key, ((const struct record_header *)reader->record)->differs_at);
+        rising = contender_of(rising.reader, record_at(reader->record).key, ((const struct record_header *)reader->record)->differs_at);
     for (size_t node = (merge->readers.count + rising.reader) / 2; node; node /= 2)
         rising = play(merge, &merge->losers[node], rising);
     crown(merge, rising);

@@ -5,7 +5,7 @@
 
 /* A run's next record, as it stands in the tournament. */
 struct contender {
-    uint64_t code;
+    uint64_t code, next_digit; /* the code has the first digit of the pair */
     size_t reader;
 };
 

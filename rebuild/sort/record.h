@@ -16,7 +16,7 @@ struct record {
 struct __attribute__((packed, may_alias)) record_header {
     uint32_t payload_size;
     uint16_t key_size;
-    uint16_t differs_at; /* in a run: the first digit in which its key differs from the one before */
+    uint16_t differs_at; /* in a run: the first digit, or pair of them, that differs from the last key's */
 };
 
 static inline struct record record_at(const uint8_t *stored) {
