@@ -5,6 +5,7 @@
 struct deriving {
     struct pass *pass;
     table_pieces pieces;
+    uint64_t size;
 };
 
 static bool derive_row(struct wanted_sink sink, struct maintainer_worker *maintainer, struct row *row,
@@ -42,6 +43,8 @@ static bool derive_piece(void *context, size_t task, unsigned worker, struct err
         continue;
     maintainer_worker_free(maintainer);
     table_cursor_close(cursor);
+    sink.pass->workers[worker].bytes_read += piece->size;
+    sorter_forecast(sink.pass->wanted, worker, (double)sink.pass->workers[worker].bytes_read / (double)MAX(deriving->size, 1));
     progress_add(sink.pass->resources, piece->size);
     return step == STEP_END;
 }
@@ -49,7 +52,8 @@ static bool derive_piece(void *context, size_t task, unsigned worker, struct err
 bool pass_derive(struct pass *pass, struct error *error) {
     struct deriving deriving = {.pass = pass};
     bool ok = table_load_edits(pass->data, error) && table_cut(pass->data, FAMILIES_DATA, &deriving.pieces, error);
-    progress_begin(pass->resources, "reading the table", table_size(pass->data, FAMILIES_DATA));
+    deriving.size = table_size(pass->data, FAMILIES_DATA);
+    progress_begin(pass->resources, "reading the table", deriving.size);
     ok = ok && parallel_for(pass->resources->threads, deriving.pieces.count, derive_piece, &deriving, error);
     vector_free(&deriving.pieces);
     return ok;

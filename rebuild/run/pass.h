@@ -49,7 +49,7 @@ struct tally {
 
 struct worker {
     MEMORY_APART struct tally *tallies; /* by member */
-    uint64_t data_rows;
+    uint64_t data_rows, bytes_read;
     struct arena arena; /* holds the tallies' texts */
 };
 

@@ -4,10 +4,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <isa-l/crc.h>
 #include <unistd.h>
 
 /* A merge holds one frame of each run. The level is one of zstd's fast ones: temporary disks are usually quick. */
-enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -4 };
+enum { FRAME_SIZE = 64 << 10, COMPRESSION_LEVEL = -4, CHECKSUM_SIZE = 4 };
 /* In memory, frames only shorten seeks. */
 enum { MEMORY_FRAME_SIZE = 2 << 10, FIRST_SLAB = 64 << 10, CACHE_LINE = 64 };
 
@@ -56,7 +57,11 @@ static bool open_file(struct spill_file *file, struct error *error) {
 static void start_compressor(struct spill_file *file) {
     file->compressor = memory_checked(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_checksumFlag, 1);
+}
+
+/* It follows each packed frame. zstd's own would go over the plain bytes, and take ten times as long. */
+static uint32_t checksum(uint8_t *packed, size_t size) {
+    return crc32_iscsi(packed, (int)size, UINT32_MAX);
 }
 
 bool run_end(struct sorted_run *run, struct error *error) {
@@ -68,10 +73,12 @@ bool run_end(struct sorted_run *run, struct error *error) {
     if (!file->compressor)
         start_compressor(file);
     size_t bound = ZSTD_compressBound(file->plain.size);
-    uint8_t *packed = buffer_room(&file->packed, bound);
+    uint8_t *packed = buffer_room(&file->packed, bound + CHECKSUM_SIZE);
     size_t size = ZSTD_compress2(file->compressor, packed, bound, file->plain.data, file->plain.size);
     if (ZSTD_isError(size))
         memory_exhausted();
+    store_be32(packed + size, checksum(packed, size));
+    size += CHECKSUM_SIZE;
     if (!disk_write_at(file->descriptor, file->name, file->size, (struct bytes){packed, size}, error))
         return false;
     struct bytes first_key = arena_copy(&run->keys, record_at(file->plain.data).key);
@@ -125,8 +132,9 @@ static bool unpack_frame(struct run_reader *reader, const struct run_frame *fram
         unpacker->context = memory_checked(ZSTD_createDCtx());
     uint8_t *plain = buffer_room(&reader->frame, (size_t)MAX(frame->plain_size, FRAME_SIZE) + RECORD_OVERREAD);
     reader->record = plain;
-    return ZSTD_decompressDCtx(unpacker->context, plain, frame->plain_size, packed, frame->packed_size) ==
-               frame->plain_size ||
+    size_t size = frame->packed_size - CHECKSUM_SIZE;
+    return (load_be32(packed + size) == checksum(packed, size) &&
+            ZSTD_decompressDCtx(unpacker->context, plain, frame->plain_size, packed, size) == frame->plain_size) ||
            fail(error, STATUS_IO, "%s: offset %" PRIu64 " does not read back as it was written", file->name,
                 frame->offset);
 }

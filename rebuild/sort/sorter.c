@@ -30,6 +30,7 @@ struct worker {
     struct worker_lane *lanes;
     size_t staging; /* the capacity of its lanes' buffers */
     size_t elsewhere;
+    size_t batch; /* if not 0, it spills this much at a time */
     struct radix radix;
     struct run_memory memory;
     struct spill_file file;
@@ -165,9 +166,22 @@ void sorter_share(struct sorter *sorter, unsigned worker, size_t size) {
     sorter->workers[worker].elsewhere = MIN(size, sorter->worker_budget - sorter->worker_budget / 16);
 }
 
+/* Records that will have to spill anyway are quicker to do in modest batches, whose memory stays warm. */
+void sorter_forecast(struct sorter *sorter, unsigned worker, double fraction) {
+    enum { SMALLEST_BATCH = 64 << 20, BATCHES_WANTED = 256 };
+    struct worker *own = &sorter->workers[worker];
+    uint64_t size = 0;
+    for (size_t lane = 0; lane < sorter->lane_count; lane++)
+        size += own->lanes[lane].size;
+    double total = fraction > 0 ? (double)size / fraction : 0;
+    bool spills = total > (double)sorter->worker_budget * sorter->resources->threads;
+    own->batch = spills ? (size_t)MIN(MAX(total / BATCHES_WANTED, SMALLEST_BATCH), (double)sorter->worker_budget) : 0;
+}
+
 static bool make_room(struct sorter *sorter, struct worker *worker, struct worker_lane *lane, size_t needed,
                       struct error *error) {
     size_t budget = MAX(sorter->worker_budget - worker->elsewhere, SMALLEST_BUDGET);
+    budget = worker->batch ? MIN(budget, worker->batch) : budget;
     worker->memory.largest_slab = MIN(LARGEST_SLAB, budget / 8);
     if (lane->staged.size + needed > lane->run_size)
         make_run(worker, lane);

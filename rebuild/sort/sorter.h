@@ -25,6 +25,9 @@ void sorter_end(struct sorter *sorter, unsigned worker, const uint8_t *end);
 /* Counts memory that the worker holds elsewhere against its budget, until the next call. */
 void sorter_share(struct sorter *sorter, unsigned worker, size_t size);
 
+/* Says that the worker's records so far are about this fraction of all that the sorter will get. */
+void sorter_forecast(struct sorter *sorter, unsigned worker, double fraction);
+
 bool sorter_finish(struct sorter *sorter, struct error *error);
 /* The bytes of a lane's records. */
 uint64_t sorter_size(const struct sorter *sorter, size_t lane);
