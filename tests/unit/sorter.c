@@ -122,3 +122,23 @@ Test(sorter, names_a_temporary_folder_that_it_cannot_use) {
     assert_contains(error.message, "/nonexistent/folder");
     sorter_free(sorter);
 }
+
+/* A spill shows as the failure to make a temporary file. */
+static bool spills_128_mib(double fraction_at_one_mib) {
+    struct resources resources = {.threads = 1, .temporary_folder = "/nonexistent/folder"};
+    struct sorter *sorter = sorter_new(1, 1 << 30, &resources);
+    struct error error;
+    uint8_t *payload = NULL;
+    for (size_t i = 0; i < 2048 && (payload = sorter_begin(sorter, 0, 0, BYTES("key"), 64 << 10, &error)); i++) {
+        sorter_end(sorter, 0, (uint8_t *)memset(payload, 0, 64 << 10) + (64 << 10));
+        if (i == 16)
+            sorter_forecast(sorter, 0, fraction_at_one_mib);
+    }
+    sorter_free(sorter);
+    return !payload;
+}
+
+Test(sorter, spills_early_only_what_will_not_fit) {
+    cr_assert_not(spills_128_mib(1.0 / 128));
+    cr_assert(spills_128_mib(1.0 / 8192));
+}

@@ -143,6 +143,20 @@ static const char *converted(const char *type, const char *hex) {
     return size ? printed(field_of("DECIMAL", false), (struct bytes){decimal, size}) : "none";
 }
 
+Test(phoenix_types, a_salt_is_javas_hash_of_signed_bytes) {
+    struct random random = {1};
+    for (size_t round = 0; round < 2000; round++) {
+        uint8_t key[50];
+        size_t size = round % sizeof key;
+        random_fill(&random, key, size);
+        uint32_t hash = 1;
+        for (size_t i = 0; i < size; i++)
+            hash = 31 * hash + (uint32_t)(int8_t)key[i];
+        int32_t buckets = 1 + (int32_t)random_below(&random, 256);
+        cr_assert_eq(row_key_salt((struct bytes){key, size}, (uint32_t)buckets), abs((int32_t)hash % buckets));
+    }
+}
+
 Test(phoenix_types, nullable_values_become_decimals) {
     static const char *const CASES[][3] = {
         {"FLOAT", "0.1", "0.10000000149011612"},
