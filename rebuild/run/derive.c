@@ -44,7 +44,8 @@ static bool derive_piece(void *context, size_t task, unsigned worker, struct err
     maintainer_worker_free(maintainer);
     table_cursor_close(cursor);
     sink.pass->workers[worker].bytes_read += piece->size;
-    sorter_forecast(sink.pass->wanted, worker, (double)sink.pass->workers[worker].bytes_read / (double)MAX(deriving->size, 1));
+    sorter_forecast(sink.pass->wanted, worker,
+                    (double)sink.pass->workers[worker].bytes_read / (double)MAX(deriving->size, 1));
     progress_add(sink.pass->resources, piece->size);
     return step == STEP_END;
 }

@@ -1,7 +1,8 @@
 /* A tournament of losers with offset-value codes. A record's code says in which pair of digits its key first differs
- * from a smaller base key, and what that pair is. Of two codes with one base, the lower belongs to the lower key, and the
- * higher is then also right for the winner as its base. Each loser's base is the key that beat it, and each record's in
- * a run the one before, so nearly every match is one comparison of integers, however long the keys' common prefix. */
+ * from a smaller base key, and what that pair is. Of two codes with one base, the lower belongs to the lower key, and
+ * the higher is then also right for the winner as its base. Each loser's base is the key that beat it, and each
+ * record's in a run the one before, so nearly every match is one comparison of integers, however long the keys' common
+ * prefix. */
 #include "rebuild/sort/merge.h"
 
 enum { DIGIT_BITS = 51, LAST_DIGIT = 8191 }; /* a row key has at most 5,462 digits */
@@ -13,7 +14,8 @@ static inline struct contender contender_of(size_t reader, struct bytes key, siz
         return (struct contender){CODE_EQUAL, 0, reader};
     digit -= digit % 2;
     uint64_t first = key_digit(key, digit);
-    return (struct contender){(uint64_t)(LAST_DIGIT - digit) << DIGIT_BITS | first, digit_is_last(first) ? 0 : key_digit(key, digit + 1), reader};
+    return (struct contender){(uint64_t)(LAST_DIGIT - digit) << DIGIT_BITS | first,
+                              digit_is_last(first) ? 0 : key_digit(key, digit + 1), reader};
 }
 
 static inline unsigned __int128 whole_code(struct contender contender) {
@@ -53,7 +55,8 @@ static struct bytes key_of(const struct merge *merge, struct contender contender
 }
 
 /* Takes two equal codes. Leaves the loser, with its new code, and returns the winner. */
-static __attribute__((noinline)) struct contender break_tie(const struct merge *merge, struct contender *loser, struct contender rising) {
+static __attribute__((noinline)) struct contender break_tie(const struct merge *merge, struct contender *loser,
+                                                            struct contender rising) {
     if (rising.code == CODE_EQUAL || rising.code == CODE_ENDED)
         return rising;
     struct bytes keys[] = {key_of(merge, rising), key_of(merge, *loser)};
@@ -66,20 +69,24 @@ static __attribute__((noinline)) struct contender break_tie(const struct merge *
     }
     bool rising_loses = digits[0] > digits[1];
     struct contender winner = rising_loses ? *loser : rising;
-    *loser = contender_of(rising_loses ? rising.reader : loser->reader, keys[!rising_loses], digits[0] == digits[1] ? DIGIT_NONE : number);
+    *loser = contender_of(rising_loses ? rising.reader : loser->reader, keys[!rising_loses],
+                          digits[0] == digits[1] ? DIGIT_NONE : number);
     return winner;
 }
 
 /* Who wins is as good as random, so the exchange is made without a branch. */
 static inline struct contender play(const struct merge *merge, struct contender *loser, struct contender rising) {
     struct contender waiting = *loser;
-    struct contender changes = {waiting.code ^ rising.code, waiting.next_digit ^ rising.next_digit, waiting.reader ^ rising.reader};
+    struct contender changes = {waiting.code ^ rising.code, waiting.next_digit ^ rising.next_digit,
+                                waiting.reader ^ rising.reader};
     if (__builtin_expect(!(changes.code | changes.next_digit), 0))
         return break_tie(merge, loser, rising);
     uint64_t exchange = -(uint64_t)(whole_code(waiting) < whole_code(rising));
     changes = (struct contender){changes.code & exchange, changes.next_digit & exchange, changes.reader & exchange};
-    *loser = (struct contender){waiting.code ^ changes.code, waiting.next_digit ^ changes.next_digit, waiting.reader ^ changes.reader};
-    return (struct contender){rising.code ^ changes.code, rising.next_digit ^ changes.next_digit, rising.reader ^ changes.reader};
+    *loser = (struct contender){waiting.code ^ changes.code, waiting.next_digit ^ changes.next_digit,
+                                waiting.reader ^ changes.reader};
+    return (struct contender){rising.code ^ changes.code, rising.next_digit ^ changes.next_digit,
+                              rising.reader ^ changes.reader};
 }
 
 static inline void crown(struct merge *merge, struct contender winner) {
@@ -127,7 +134,8 @@ static inline __attribute__((always_inline)) bool advance(struct merge *merge, s
     if (!run_reader_step(reader) && !leave_frame(merge, reader, error))
         return false;
     if (reader->record)
-        rising = contender_of(rising.reader, record_at(reader->record).key, ((const struct record_header *)reader->record)->differs_at);
+        rising = contender_of(rising.reader, record_at(reader->record).key,
+                              ((const struct record_header *)reader->record)->differs_at);
     for (size_t node = (merge->readers.count + rising.reader) / 2; node; node /= 2)
         rising = play(merge, &merge->losers[node], rising);
     crown(merge, rising);

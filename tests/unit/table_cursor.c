@@ -31,7 +31,8 @@ static void write_row(struct random *random, uint64_t sequence, written_cells *a
 
 static int compare_later_first(const void *a, const void *b) {
     int order = forge_compare_cells(a, b);
-    return order ? order : bytes_compare(((const struct wal_cell *)b)->cell.value, ((const struct wal_cell *)a)->cell.value);
+    return order ? order
+                 : bytes_compare(((const struct wal_cell *)b)->cell.value, ((const struct wal_cell *)a)->cell.value);
 }
 
 static void forge_table(const char *root, struct random *random, enum block_encoding encoding, written_cells *all) {
@@ -42,8 +43,9 @@ static void forge_table(const char *root, struct random *random, enum block_enco
     struct forged_wal *wal = forge_wal_open(path);
     uint64_t sequence = 2;
     forge_recorded_sequence(&region, 1);
-    forge_wal_marker(wal, &region,
-                     &(struct wal_marker){.kind = MARKER_OPEN, .sequence = 2, .write_time = CREATED, .named_sequence = 2});
+    forge_wal_marker(
+        wal, &region,
+        &(struct wal_marker){.kind = MARKER_OPEN, .sequence = 2, .write_time = CREATED, .named_sequence = 2});
     for (unsigned flush = 0; flush <= FLUSHES; flush++) {
         size_t unflushed = all->count;
         for (unsigned entry = 0; entry < ENTRIES; entry++) {
