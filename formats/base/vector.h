@@ -4,6 +4,7 @@
 
 #include "formats/base/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,13 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t needed, s
 /* Declares `item` as a pointer to each in turn. */
 #define vector_each(item, vector)                                                                                      \
     for (__typeof__(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+
+/* Orders timestamps. */
+static inline int compare_newest_first(const void *a, const void *b) {
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+    return (second > first) - (second < first);
+}
 
 /* Orders a vector of C strings, for sorting and searching. */
 static inline int compare_text_items(const void *a, const void *b) {

@@ -18,10 +18,6 @@ static int compare_events(const void *a, const void *b, void *timeline) {
     return order ? order : COMPARE(first, second);
 }
 
-static int compare_timestamps(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void sort_events(struct timeline *timeline) {
     enum { FEW = 32 };
     uint32_t *events = timeline->events.items;
@@ -49,7 +45,7 @@ void timeline_start(struct timeline *timeline, const struct row *row, enum timel
         if (cell->type == CELL_DELETE || cell->type == CELL_DELETE_FAMILY_VERSION)
             *vector_add(&timeline->deleted_versions) = cell->timestamp;
     }
-    vector_sort(&timeline->deleted_versions, compare_timestamps);
+    vector_sort(&timeline->deleted_versions, compare_newest_first);
     timeline->cells = cells;
     timeline->order = order;
     timeline->past.key = timeline->step.key = row->key;
@@ -77,7 +73,7 @@ void timeline_start(struct timeline *timeline, const struct row *row, enum timel
 static bool is_permanent(const struct timeline *timeline, const struct cell *put) {
     return !timeline->deleted_versions.count ||
            !bsearch(&put->timestamp, timeline->deleted_versions.items, timeline->deleted_versions.count,
-                    sizeof put->timestamp, compare_timestamps);
+                    sizeof put->timestamp, compare_newest_first);
 }
 
 /* Only the newest cell of each kind in a column matters, unless a marker of one version can bring an older one back.

@@ -4,6 +4,7 @@
 #include "rebuild/table/heap.h"
 #include "rebuild/table/mob.h"
 #include "rebuild/table/row_sort.h"
+#include "rebuild/table/tags.h"
 
 #include <inttypes.h>
 
@@ -145,16 +146,20 @@ bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct err
     return ok;
 }
 
-static bool refuse_large_row(const struct table_cursor *cursor, struct error *error) {
+/* For a fault that goes away with old versions and markers. */
+static bool refuse_row(const struct table_cursor *cursor, const char *fault, struct error *error) {
     enum { SHOWN_BYTES = 200 };
     struct buffer key = {0};
     buffer_add_escaped(&key, (struct bytes){cursor->row.key.data, MIN(cursor->row.key.size, SHOWN_BYTES)});
-    error_set(
-        error, STATUS_REFUSED,
-        "the row '%s' of %s is above the limit of %d MiB with all its versions; flush and major-compact the table",
-        buffer_text(&key), cursor->table->name, ROW_MAX_SIZE >> 20);
+    error_set(error, STATUS_REFUSED, "the row '%s' of %s %s; flush and major-compact the table", buffer_text(&key),
+              cursor->table->name, fault);
     buffer_free(&key);
     return false;
+}
+
+static bool refuse_large_row(const struct table_cursor *cursor, struct error *error) {
+    _Static_assert(ROW_MAX_SIZE == 1024 << 20, "the message states the limit");
+    return refuse_row(cursor, "is above the limit of 1024 MiB with all its versions", error);
 }
 
 static void read_edit(struct table_cursor *cursor, struct bytes payload) {
@@ -252,6 +257,9 @@ static bool look_up(struct table_cursor *cursor, struct input *input, struct byt
 
 static inline enum step finish_row(struct table_cursor *cursor, struct row **row, struct error *error) {
     if (row_memory(&cursor->row) > ROW_MAX_SIZE && !refuse_large_row(cursor, error))
+        return STEP_FAILED;
+    if (!cursor->row.plain && row_mixes_labels_and_markers(&cursor->row) &&
+        !refuse_row(cursor, "has both visibility labels and delete markers, which rekindle cannot match up", error))
         return STEP_FAILED;
     row_sort(&cursor->sorter, &cursor->row);
     *row = &cursor->row;

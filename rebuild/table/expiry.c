@@ -42,10 +42,6 @@ static bool is_expired(const struct cell *cell, const struct family_life *life, 
     return life && !life->keeps_newest && is_older_than(cell->timestamp, now, life->time_to_live);
 }
 
-static int compare_newest_first(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
-
 /* A row lives as long as its writes follow each other within the TTL. Cells from before a longer pause had expired
  * when the row was written again, and stay so (TTLRegionScanner). */
 static void expire_whole_row(struct row *row, const struct cell *renewal, int64_t time_to_live, int64_t now) {

@@ -4,7 +4,13 @@
 #include "formats/base/scanner.h"
 #include "formats/cell.h"
 
-enum tag_type { TAG_MOB_REFERENCE = 5, TAG_MOB_TABLE = 6, TAG_TIME_TO_LIVE = 8 };
+enum tag_type {
+    TAG_VISIBILITY = 2,
+    TAG_MOB_REFERENCE = 5,
+    TAG_MOB_TABLE = 6,
+    TAG_VISIBILITY_TEXT = 7,
+    TAG_TIME_TO_LIVE = 8
+};
 
 static inline bool cell_find_tag(const struct cell *cell, enum tag_type type, struct bytes *value) {
     struct scanner tags = scanner_of(cell->tags);
@@ -14,6 +20,21 @@ static inline bool cell_find_tag(const struct cell *cell, enum tag_type type, st
             *value = bytes_after(tag, 1);
             return true;
         }
+    }
+    return false;
+}
+
+/* Under HBase's VisibilityController, a marker hides only the cells that have its own labels. */
+static inline bool row_mixes_labels_and_markers(const struct row *row) {
+    bool labels = false;
+    struct bytes value;
+    vector_each (cell, &row->cells) {
+        if (__builtin_expect(cell->tags.size > 0, 0))
+            labels |= cell_find_tag(cell, TAG_VISIBILITY, &value) || cell_find_tag(cell, TAG_VISIBILITY_TEXT, &value);
+    }
+    for (size_t i = 0; labels && i < row->cells.count; i++) {
+        if (row->cells.items[i].type != CELL_PUT)
+            return true;
     }
     return false;
 }

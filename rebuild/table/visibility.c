@@ -8,10 +8,6 @@ struct markers {
     VECTOR(int64_t) family_versions; /* newest first */
 };
 
-static int compare_newest_first(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
-
 static void note_marker(struct markers *markers, const struct cell *cell) {
     switch (cell->type) {
     case CELL_DELETE_FAMILY:

@@ -35,17 +35,51 @@ static int compare_later_first(const void *a, const void *b) {
                  : bytes_compare(((const struct wal_cell *)b)->cell.value, ((const struct wal_cell *)a)->cell.value);
 }
 
-static void forge_table(const char *root, struct random *random, enum block_encoding encoding, written_cells *all) {
-    const char *const families[] = {"0", "B", NULL}, *const none[] = {NULL};
-    forge_descriptor(root, "T", families, none, NULL);
-    struct forged_region region = forge_region(root, "T", (struct key_range){0}, CREATED);
+static const char *const families[] = {"0", "B", NULL};
+
+/* The table T, whose one region was opened with the id 2. */
+static struct forged_wal *create_table(const char *root, struct forged_region *region) {
+    forge_descriptor(root, "T", families, (const char *const[]){NULL}, NULL);
+    *region = forge_region(root, "T", (struct key_range){0}, CREATED);
     char *path = forge_wal_path(root, "host,16020,1", CREATED);
     struct forged_wal *wal = forge_wal_open(path);
-    uint64_t sequence = 2;
-    forge_recorded_sequence(&region, 1);
+    free(path);
+    forge_recorded_sequence(region, 1);
     forge_wal_marker(
-        wal, &region,
+        wal, region,
         &(struct wal_marker){.kind = MARKER_OPEN, .sequence = 2, .write_time = CREATED, .named_sequence = 2});
+    return wal;
+}
+
+struct opened {
+    struct resources resources;
+    struct source_options source_options;
+    struct cluster_options options;
+    struct source *source;
+    source_list sources;
+    struct cluster *cluster;
+    struct table *table;
+};
+
+static void open_table(struct opened *opened, const char *root) {
+    struct error error;
+    *opened = (struct opened){.resources = {.threads = 2, .memory = 64 << 20, .temporary_folder = scratch_folder()},
+                              .source_options = {.resources = &opened->resources},
+                              .sources = {&opened->source, 1, 1}};
+    assert_ok(source_open(root, &opened->source_options, &opened->source, &error));
+    assert_ok(cluster_open(&opened->sources, &opened->options, &opened->resources, &opened->cluster, &error));
+    assert_ok(cluster_read_table(opened->cluster, "T", &opened->table, &error));
+}
+
+static void close_table(struct opened *opened) {
+    cluster_close(opened->cluster);
+    source_close(opened->source);
+}
+
+static void forge_table(const char *root, struct random *random, enum block_encoding encoding, written_cells *all) {
+    struct forged_region region;
+    struct forged_wal *wal = create_table(root, &region);
+    uint64_t sequence = 2;
     for (unsigned flush = 0; flush <= FLUSHES; flush++) {
         size_t unflushed = all->count;
         for (unsigned entry = 0; entry < ENTRIES; entry++) {
@@ -62,7 +96,6 @@ static void forge_table(const char *root, struct random *random, enum block_enco
                            all->items + unflushed, all->count - unflushed);
     }
     forge_wal_close(wal, true);
-    free(path);
     vector_sort(all, compare_later_first);
 }
 
@@ -96,30 +129,44 @@ static size_t assert_range(const struct table *table, struct key_range range, co
 
 Test(table_cursor, yields_every_cell_in_order_and_calls_only_plain_rows_plain) {
     static const enum block_encoding encodings[] = {ENCODING_NONE, ENCODING_PREFIX, ENCODING_DIFF, ENCODING_FAST_DIFF};
-    struct resources resources = {.threads = 2, .memory = 64 << 20, .temporary_folder = scratch_folder()};
-    struct source_options options = {.resources = &resources};
-    struct cluster_options cluster_options = {0};
     for (uint64_t seed = 1; seed <= 24; seed++) {
         struct random random = {seed};
         written_cells all = {0};
         const char *root = scratch_path(text_of("%u", (unsigned)seed));
         forge_table(root, &random, encodings[seed % COUNT_OF(encodings)], &all);
-        struct source *source;
-        struct cluster *cluster;
-        struct table *table;
-        struct error error;
-        assert_ok(source_open(root, &options, &source, &error));
-        source_list sources = {&source, 1, 1};
-        assert_ok(cluster_open(&sources, &cluster_options, &resources, &cluster, &error));
-        assert_ok(cluster_read_table(cluster, "T", &table, &error));
-        cr_assert_gt(assert_range(table, (struct key_range){0}, &all), 0);
+        struct opened opened;
+        open_table(&opened, root);
+        cr_assert_gt(assert_range(opened.table, (struct key_range){0}, &all), 0);
         for (unsigned i = 0; i < 10; i++) {
             uint64_t from = random_below(&random, KEYS);
             uint64_t to = from + 1 + random_below(&random, KEYS - from);
-            assert_range(table, (struct key_range){key_numbered(from), key_numbered(to)}, &all);
+            assert_range(opened.table, (struct key_range){key_numbered(from), key_numbered(to)}, &all);
         }
-        cluster_close(cluster);
-        source_close(source);
+        close_table(&opened);
         vector_free(&all);
     }
+}
+
+Test(table_cursor, refuses_a_marker_beside_a_visibility_label) {
+    struct cell labelled = {BYTES("0"), BYTES("q"), BYTES("v"), BYTES("\0\2\2\1"), CREATED, .type = CELL_PUT};
+    struct cell marker = cell_marker(CELL_DELETE_FAMILY, BYTES("0"), BYTES(""), CREATED);
+    const struct wal_cell cells[] = {
+        {BYTES("a"), labelled}, {BYTES("b"), marker}, {BYTES("c"), labelled}, {BYTES("c"), marker}};
+    struct forged_region region;
+    struct forged_wal *wal = create_table(scratch_path("root"), &region);
+    forge_wal_entry(wal, &region, 3, CREATED, cells, COUNT_OF(cells));
+    forge_wal_close(wal, true);
+
+    struct opened opened;
+    open_table(&opened, scratch_path("root"));
+    struct table_cursor *cursor = table_cursor_for_region(opened.table, 0, FAMILIES_ALL);
+    struct row *row;
+    struct error error;
+    cr_assert_eq(table_cursor_find(cursor, BYTES("a"), &row, &error), STEP_ITEM);
+    cr_assert_eq(table_cursor_find(cursor, BYTES("b"), &row, &error), STEP_ITEM);
+    cr_assert_eq(table_cursor_find(cursor, BYTES("c"), &row, &error), STEP_FAILED);
+    cr_assert_eq(error.status, STATUS_REFUSED);
+    assert_contains(error.message, "the row 'c' of T has both visibility labels and delete markers");
+    table_cursor_close(cursor);
+    close_table(&opened);
 }
