@@ -22,8 +22,8 @@ struct stretch {
 };
 
 struct worker {
-    struct block_reader blocks;
-    MEMORY_APART struct block_decoder decoder;
+    MEMORY_APART struct block_reader blocks;
+    struct block_decoder decoder;
     struct row row;
     struct buffer key;
 };

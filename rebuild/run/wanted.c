@@ -87,7 +87,7 @@ static inline void read_cells(struct wanted *wanted, const struct index_shape *s
         struct cell *cell = vector_add(&row->cells);
         cell->family = shape->families.items[column ? column->family : code / FORMS];
         cell->qualifier = column ? column->qualifier : delimited_take(&at);
-        cell->value = form == FORM_FIXED ? column->value : delimited_take(&at);
+        cell->value = column && form == FORM_FIXED ? column->value : delimited_take(&at);
         cell->tags = (struct bytes){0};
         cell->timestamp = wanted->timestamp;
         cell->sequence = cell->origin = 0;

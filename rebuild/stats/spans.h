@@ -16,7 +16,7 @@ struct piece_tally {
     struct arena arena;
 };
 
-struct post_tally {
+struct post_tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     const struct count_rules *rules;
     const struct resources *resources;
     const struct table_piece *pieces;

@@ -2,7 +2,7 @@
 
 #include "rebuild/table/meta.h"
 
-static int compare_newest_first(const void *a, const void *b) {
+static int compare_newest_region_first(const void *a, const void *b) {
     const struct region_info *first = a;
     const struct region_info *second = b;
     return first->id != second->id ? COMPARE(second->id, first->id) : strcmp(first->name, second->name);
@@ -48,7 +48,7 @@ static bool overlaps_any(const struct region *regions, size_t count, const struc
 /* Of regions that overlap, keeps the newest that ever opened, and returns how many are left. */
 static size_t settle(const struct table *table, struct meta_regions meta, struct key_range reach,
                      struct region *regions, size_t count) {
-    qsort(regions, count, sizeof *regions, compare_newest_first);
+    qsort(regions, count, sizeof *regions, compare_newest_region_first);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct region_info *info = &regions[i].info;
@@ -154,7 +154,7 @@ bool regions_parents(struct table *table, const struct region_info *region, regi
         offer_parent(&older, region, &other->info);
     for (size_t i = 0; table->stored && i < table->stored->regions.count; i++)
         offer_parent(&older, region, &table->stored->regions.items[i].info);
-    vector_sort(&older, compare_newest_first);
+    vector_sort(&older, compare_newest_region_first);
 
     size_t first = parents->count;
     vector_each (candidate, &older) {
