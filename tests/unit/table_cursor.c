@@ -152,13 +152,14 @@ Test(table_cursor, refuses_a_marker_beside_a_visibility_label) {
     struct cell marker = cell_marker(CELL_DELETE_FAMILY, BYTES("0"), BYTES(""), CREATED);
     const struct wal_cell cells[] = {
         {BYTES("a"), labelled}, {BYTES("b"), marker}, {BYTES("c"), labelled}, {BYTES("c"), marker}};
+    const char *root = scratch_path("root");
     struct forged_region region;
-    struct forged_wal *wal = create_table(scratch_path("root"), &region);
+    struct forged_wal *wal = create_table(root, &region);
     forge_wal_entry(wal, &region, 3, CREATED, cells, COUNT_OF(cells));
     forge_wal_close(wal, true);
 
     struct opened opened;
-    open_table(&opened, scratch_path("root"));
+    open_table(&opened, root);
     struct table_cursor *cursor = table_cursor_for_region(opened.table, 0, FAMILIES_ALL);
     struct row *row;
     struct error error;
