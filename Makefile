@@ -11,7 +11,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --cfla
 # In instrumented code, and across files when it links, gcc sees overruns that are not there. Compiling the ordinary
 # build keeps these warnings.
 FALSE_ALARMS := -Wno-array-bounds -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option
-ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
+ALL_CFLAGS := -std=gnu23 -pthread $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) \
   $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer $(FALSE_ALARMS))
 LDLIBS += $(FALSE_ALARMS) -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lbz2 -lcsv -lunistring -lm
 
@@ -118,7 +118,7 @@ demo: $(BUILD)/rekindle
 	@rm -rf build/demo && tests/demo $< tests/fixtures/cases/first.tar.zst build/demo
 
 lint: $(GENERATED) $(BUILD)/generated/rebuild/playbook/load.inc
-	@.ci/lint $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS)
+	@.ci/lint $(ALL_CPPFLAGS) -std=gnu23 $(WARNINGS)
 
 install: $(BUILD)/rekindle
 	contrib/packaging/install $< '$(PREFIX)' '$(DESTDIR)'
