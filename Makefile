@@ -4,10 +4,16 @@ DIST ?= build/dist
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -flto=auto) -g
+PYTHON_TOOLS := build/python-tools
+
+ifneq ($(shell echo '__GNUC__ __clang_major__' | $(CC) -E -P - | awk '$$1 >= 16 || $$2 + 0 >= 22 { print "new" }'),new)
+$(error rekindle needs GCC 16 or Clang 22, and $(CC) is neither; set CC, as docs/installing.md shows)
+endif
 
 PACKAGES := gmp libpcre2-8 libzstd libarchive libdeflate zlib liblz4 snappy lzo2 libbrotlidec libbrotlienc libisal libxxhash jansson libcurl nettle libprotobuf-c libutf8proc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings
-ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null) $(CPPFLAGS)
+ALL_CPPFLAGS := -D_GNU_SOURCE -I. -I$(BUILD)/generated --embed-dir=$(BUILD)/generated \
+  $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null) $(CPPFLAGS)
 # In instrumented code, and across files when it links, gcc sees overruns that are not there. Compiling the ordinary
 # build keeps these warnings.
 FALSE_ALARMS := -Wno-array-bounds -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option
@@ -48,17 +54,13 @@ $(BUILD)/generated/%.pb-c.c: %.proto
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -w -c -o $@ $<
 
-# The two shipped scripts are each bundled into one file. load.sh goes into the binary, as a list of bytes.
-PLAYBOOK := $(wildcard rebuild/playbook/*.sh) rebuild/playbook/cluster.rb rebuild/playbook/bundle
-$(BUILD)/rebuild/playbook/playbook.o: $(BUILD)/generated/rebuild/playbook/load.inc
-$(BUILD)/generated/rebuild/playbook/load.inc: $(PLAYBOOK)
+# The two shipped scripts are each bundled into one file. load.sh goes into the binary.
+$(BUILD)/rebuild/playbook/playbook.o: $(BUILD)/generated/load.sh
+$(BUILD)/generated/load.sh: rebuild/playbook/load.sh
+$(BUILD)/rekindle-recover: contrib/rekindle-recover
+$(BUILD)/generated/load.sh $(BUILD)/rekindle-recover: $(addprefix rebuild/playbook/,*.sh cluster.rb bundle)
 	@mkdir -p $(@D)
-	rebuild/playbook/bundle rebuild/playbook/load.sh >$(@D)/load.sh
-	od -An -v -tu1 $(@D)/load.sh | sed -E 's/[0-9]+/&,/g' >$@
-
-$(BUILD)/rekindle-recover: contrib/rekindle-recover $(PLAYBOOK)
-	@mkdir -p $(@D)
-	rebuild/playbook/bundle $< >$@ && chmod +x $@
+	rebuild/playbook/bundle $(filter %/$(@F),$^) >$@ && chmod +x $@
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -87,16 +89,16 @@ interop interop-core: all
 fuzz: fuzzer $(BUILD)/rekindle
 	tests/fuzz/run build/fuzz/libfuzzer $(BUILD)/rekindle
 fuzzer:
-	$(MAKE) CC=clang BUILD=build/fuzz SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' \
+	$(MAKE) CC=clang-22 BUILD=build/fuzz SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' \
 	  CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION build/fuzz/libfuzzer
 $(BUILD)/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(filter $(BUILD)/tests/fuzz/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 .PHONY: coverage
-coverage:
+coverage: $(PYTHON_TOOLS)
 	mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
 	$(MAKE) test BUILD=build/coverage CFLAGS='-O0 --coverage'
-	gcovr build/coverage --filter '(formats|wal|rebuild)/' --sort-uncovered --print-summary --fail-under-line 90
+	$(PYTHON_TOOLS)/bin/gcovr build/coverage --filter '(formats|wal|rebuild)/' --sort-uncovered --print-summary --fail-under-line 90
 
 .PHONY: torture torture-short torture-tools
 TORTURE := $(BUILD)/tests/torture
@@ -117,7 +119,10 @@ $(TORTURE)/%.so: tests/torture/shim.c
 demo: $(BUILD)/rekindle
 	@rm -rf build/demo && tests/demo $< tests/fixtures/cases/first.tar.zst build/demo
 
-lint: $(GENERATED) $(BUILD)/generated/rebuild/playbook/load.inc
+$(PYTHON_TOOLS): .ci/requirements.txt
+	@python3 -m venv --clear $@ && $@/bin/pip -q --disable-pip-version-check install -r $< || { rm -rf $@ && false; }
+
+lint: $(GENERATED) $(BUILD)/generated/load.sh $(PYTHON_TOOLS)
 	@.ci/lint $(ALL_CPPFLAGS) -std=gnu23 $(WARNINGS)
 
 install: $(BUILD)/rekindle
@@ -134,7 +139,7 @@ setup: ; @:
 ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS),setup)
 include build/set-up.mk
 build/set-up.mk: setup
-	@.ci/setup build test $(filter lint fuzz coverage,$(MAKECMDGOALS)) && mkdir -p $(@D) && touch $@
+	@.ci/setup build test $(filter lint fuzz,$(MAKECMDGOALS)) && mkdir -p $(@D) && touch $@
 endif
 
 # One goal gets every processor. Several run in order.

@@ -5,8 +5,6 @@ rekindle itself runs beside the driver, and asks for one job at a time. This fil
 their records, which it does not look into.
 """
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import json
@@ -31,7 +29,7 @@ PARCEL_HEADER = ">II"  # the reduce task's number and the size, which is 0 at th
 ARCHIVE = "rekindle-package"
 FAILURE_MARK = "rekindle task failed: "
 
-Parcel = tuple[int, bytes]
+type Parcel = tuple[int, bytes]
 
 
 def find_program() -> str:

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 static const char script[] = {
-#include "rebuild/playbook/load.inc"
-    0};
+#embed <load.sh> suffix(, 0)
+};
 static const char variables_mark[] = "# bundle: manifest\n";
 static const char files_folder[] = "hfiles/";
 

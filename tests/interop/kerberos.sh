@@ -10,10 +10,11 @@ require curl curl
 tar -xf "$top/tests/fixtures/cases/first.tar.zst"
 mkdir classes kdc first/root/été # HDFS lists this name first
 jars=$(<"$(classpath_file "$lab/stacks/$STACK.xml")")
-javac -nowarn -proc:none -d classes -cp "$jars" "$INTEROP/kerberos/SecureHdfs.java"
+bin=$(java_bin 17)
+"$bin/javac" -nowarn -proc:none -d classes -cp "$jars" "$INTEROP/kerberos/SecureHdfs.java"
 cp "$lab/src/log4j.properties" classes
 coproc HDFS {
-  LC_ALL=C.UTF-8 exec java -Dlab.log=INFO,file -Djava.net.preferIPv4Stack=true -XX:TieredStopAtLevel=1 \
+  LC_ALL=C.UTF-8 exec "$bin/java" -Dlab.log=INFO,file -Djava.net.preferIPv4Stack=true -XX:TieredStopAtLevel=1 \
     --add-opens=java.{base/java.lang,security.jgss/sun.security.krb5}=ALL-UNNAMED -cp "classes:$jars" \
     SecureHdfs "$PWD/first/root"
 }

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Real Spark, with two executors on this machine, writes what one process writes. No HBase runs.
 #   SPARK_ROOT=FOLDER adds a run over that HBase root directory.
-# stacks: 3.5.10
+# stacks: 4.3.0
 set -euo pipefail
 top=$(cd "$INTEROP/../.." && pwd)
 # shellcheck source=tests/lab/toolchain.sh
 source "$(dirname "$LAB")/toolchain.sh"
-require java 'Java 17'
+require java 'Java 25'
 
 environment=$cache/pyspark-$STACK
 if [[ ! -x $environment/bin/spark-submit ]]; then
@@ -14,7 +14,7 @@ if [[ ! -x $environment/bin/spark-submit ]]; then
   "$environment/bin/pip" -q --disable-pip-version-check install "pyspark==$STACK"
 fi
 SPARK_HOME=$(echo "$environment"/lib/python*/site-packages/pyspark)
-export SPARK_HOME SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.12 PYSPARK_PYTHON=$environment/bin/python
+export SPARK_HOME SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13 PYSPARK_PYTHON=$environment/bin/python
 export SPARK_LOCAL_DIRS=$PWD/spark
 trap 'rm -rf "$SPARK_HOME/work"' EXIT # the executors' copies of the package
 
