@@ -47,7 +47,7 @@ def compare_shapes(bench):
         times.append(bench.rekindle("verify", root, status=1, runs=runs).seconds)
         per_byte = [(seconds - codec) / size for seconds in times]
         plain = plain or per_byte
-        pairs = ((duration(t), f"{ours / usual:.1f}") for t, ours, usual in zip(times, per_byte, plain))
+        pairs = ((duration(t), f"{ours / usual:.1f}") for t, ours, usual in zip(times, per_byte, plain, strict=True))
         row(name, *(field for pair in pairs for field in pair), duration(codec) if codec else "")
     print(f"\nA tiny job, the demo case: {duration(bench.rebuild(captured(bench, 'first')).seconds)}")
 
@@ -100,7 +100,7 @@ def compare_sizes(bench):
             ]
             smallest = smallest or [cost.seconds / rows for cost in costs]
             fields = []
-            for cost, usual in zip(costs, smallest):
+            for cost, usual in zip(costs, smallest, strict=True):
                 fields += [duration(cost.seconds), f"{cost.seconds / rows / usual:.2f}", f"{cost.peak / MIB:.0f} MiB"]
             row(f"{rows:,}", f"{memory} MiB", *fields, duration(bench.rebuild(root, *REPLAY, *limits).seconds))
 

@@ -69,7 +69,7 @@ def expressions(work):
             elif kind in ("key", "filter") and number % 2 == dialect:
                 use = (3 if number % 50 == 0 else 0) if kind == "key" else 2 if number % 10 < 2 else 1
                 parts = [(use, dialect, "SELECT * FROM T WHERE " * (use == 2) + fields[0])]
-                for column, value in zip(columns, rows[number % len(rows)]):
+                for column, value in zip(columns, rows[number % len(rows)], strict=False):
                     if re.search(rf"\b{column[0]}\b", fields[0]):
                         absent = value in ("-", "~")
                         flags = "n" * int(column[4]) + "d" * int(column[5]) + column[6][0] + "-" * absent

@@ -43,7 +43,7 @@ class Target:
 
 
 class Table:
-    def __init__(self, scenario: "Scenario", number: int, shape: str) -> None:
+    def __init__(self, scenario: Scenario, number: int, shape: str) -> None:
         self.scenario, self.random, self.shape = scenario, scenario.random, shape
         self.name = f"T{number}"
         self.immutable = shape in ("immutable", "row_timestamp")
@@ -229,7 +229,7 @@ class Table:
                 self.storage.append(self.scenario.physical(name))
 
     def mutation(self, target: Target, row: int, may_rewrite: bool) -> str:
-        keys = dict(zip((c.name for c in target.columns if c.in_key), target.keys[row]))
+        keys = dict(zip((c.name for c in target.columns if c.in_key), target.keys[row], strict=False))
         if self.chance(0.15) or (row in target.written and not may_rewrite):
             terms = [f"{name} IS NULL" if value == "NULL" else f"{name} = {value}" for name, value in keys.items()]
             return f"DELETE /*+ NO_INDEX */ FROM S.{target.name} WHERE {' AND '.join(terms)};"
