@@ -29,7 +29,7 @@ PARCEL_HEADER = ">II"  # the reduce task's number and the size, which is 0 at th
 ARCHIVE = "rekindle-package"
 FAILURE_MARK = "rekindle task failed: "
 
-type Parcel = tuple[int, bytes]
+Parcel = tuple[int, bytes]  # Spark cannot send an alias made by `type` to its executors
 
 
 def find_program() -> str:
