@@ -114,10 +114,15 @@ static bool holds_regions(struct walk *walk, const struct folder *folder, struct
     return true;
 }
 
+/* The master's private store, and what another cluster logs here under synchronous replication. */
+static bool holds_foreign_logs(const char *name) {
+    return matches("@(MasterData|MasterProcWALs|remoteWALs)", name);
+}
+
 static bool is_worth_entering(const char *name, bool in_root) {
     if (in_root && matches("@(data|archive|mobdir|staging)", name))
         return false;
-    return !matches("@(MasterData|MasterProcWALs|lost+found|__MACOSX)", name) &&
+    return !holds_foreign_logs(name) && !matches("@(lost+found|__MACOSX)", name) &&
            (*name != '.' || !strcmp(name, ".hbase-snapshot"));
 }
 
@@ -170,8 +175,8 @@ bool inventory_add_source(struct inventory *inventory, struct source *source, st
                           struct error *error) {
     struct walk walk = {inventory, arena, error};
     struct location top = {source, ""};
-    /* A shell's wildcard within a root names the master's folders too. */
-    return matches("Master@(Data|ProcWALs)", ancestry_of(top, arena).names[0]) || visit(&walk, top, 0);
+    /* A shell's wildcard within a root names those folders too. */
+    return holds_foreign_logs(ancestry_of(top, arena).names[0]) || visit(&walk, top, 0);
 }
 
 void inventory_free(struct inventory *inventory) {

@@ -303,6 +303,19 @@ Test(layout, loose_files_are_known_by_content_and_segments_by_name) {
     cr_expect_eq(count_of(layout_hfiles), 2);
 }
 
+Test(layout, another_clusters_wals_are_read_only_if_asked_for) {
+    const char *top = scratch_folder();
+    shell_ok("cd %s && mkdir -p WALs/h,1,2 remoteWALs/peer remoteWALs/peer-replay && "
+             "touch WALs/h,1,2/h%%2C1%%2C2-3-peer.4.syncrep remoteWALs/peer/far%%2C1%%2C2-3-peer.6.syncrep "
+             "remoteWALs/peer-replay/far%%2C1%%2C2-3-peer.5.syncrep",
+             top);
+    static const char *const ways[] = {".", "WALs remoteWALs", "remoteWALs/peer"};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        open_layout(top, ways[i]);
+        cr_expect_eq(count_of(layout_wal_segments), 1, "%s", ways[i]);
+    }
+}
+
 Test(layout, ten_thousand_regions) {
     const char *top = fixture();
     struct arena arena = {0};
