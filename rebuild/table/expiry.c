@@ -34,30 +34,35 @@ static bool is_older_than(int64_t timestamp, int64_t now, int64_t time_to_live) 
     return timestamp < now && (uint64_t)now - (uint64_t)timestamp > (uint64_t)MAX(time_to_live, 0);
 }
 
-static bool is_expired(const struct cell *cell, const struct family_life *life, int64_t now) {
+static bool outlived_its_tag(const struct cell *cell, int64_t now) {
     struct bytes own;
-    if (cell_find_tag(cell, TAG_TIME_TO_LIVE, &own) && own.size == sizeof(int64_t) &&
-        is_older_than(cell->timestamp, now, (int64_t)load_be64(own.data)))
-        return true;
+    return cell_find_tag(cell, TAG_TIME_TO_LIVE, &own) && own.size == sizeof(int64_t) &&
+           is_older_than(cell->timestamp, now, (int64_t)load_be64(own.data));
+}
+
+static bool outlived_its_family(const struct cell *cell, const struct family_life *life, int64_t now) {
     return life && !life->keeps_newest && is_older_than(cell->timestamp, now, life->time_to_live);
 }
 
 /* A row lives as long as its writes follow each other within the TTL. Cells from before a longer pause had expired
- * when the row was written again, and stay so (TTLRegionScanner). */
-static void expire_whole_row(struct row *row, const struct cell *renewal, int64_t time_to_live, int64_t now) {
-    int64_t oldest = renewal->timestamp;
+ * when the row was written again, and stay so (TTLRegionScanner). Any version of any column counts as a write. */
+static void expire_whole_row(struct row *row, const struct expiry *expiry, int64_t time_to_live, int64_t now) {
+    row_keep_unhidden(row);
+    int64_t newest = row_newest_timestamp(row);
+    int64_t oldest = newest;
     vector_each (cell, &row->cells)
         oldest = MIN(oldest, cell->timestamp);
-    if (is_older_than(renewal->timestamp, now, time_to_live))
-        row->cells.count = 0;
-    if (!row->cells.count || !is_older_than(oldest, row_newest_timestamp(row), time_to_live))
-        return;
     VECTOR(int64_t) writes = {0};
-    vector_each (cell, &row->cells) {
-        if (cell == row->cells.items || cell_compare_columns(cell, cell - 1) || !cell_compare_columns(cell, renewal))
+    if (is_older_than(oldest, newest, time_to_live)) {
+        vector_each (cell, &row->cells)
             *vector_add(&writes) = cell->timestamp;
+        vector_sort(&writes, compare_newest_first);
     }
-    vector_sort(&writes, compare_newest_first);
+    row_keep_newest(row);
+    /* Without that column Phoenix shows even an old row until it is compacted, but none of its index rows. */
+    const struct cell *renewal = row_find(row, expiry->row_family, expiry->row_qualifier);
+    if (is_older_than(renewal ? renewal->timestamp : newest, now, time_to_live))
+        row->cells.count = 0;
     for (size_t i = 1; i < writes.count; i++) {
         if (is_older_than(writes.items[i], writes.items[i - 1], time_to_live)) {
             row_drop_older_than(row, writes.items[i - 1]);
@@ -74,24 +79,30 @@ static bool may_expire(const struct row *row, const struct expiry *expiry) {
     return tagged || expiry->families.count;
 }
 
+/* HBase passes over an expired cell before it can hide another. */
 void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
+    const struct family_life *whole = NULL;
     if (may_expire(row, expiry)) {
-        row_keep_unhidden(row);
-        const struct family_life *whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : NULL;
-        const struct cell *renewal = whole ? row_find(row, expiry->row_family, expiry->row_qualifier) : NULL;
-        if (renewal)
-            expire_whole_row(row, renewal, whole->time_to_live, now);
-        row_keep_if(row, cell, !is_expired(cell, renewal ? NULL : life_of(expiry, cell->family), now));
+        whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : NULL;
+        row_keep_if(row, cell,
+                    !outlived_its_tag(cell, now) &&
+                        (whole || !outlived_its_family(cell, life_of(expiry, cell->family), now)));
     }
-    row_keep_newest(row);
+    if (whole)
+        expire_whole_row(row, expiry, whole->time_to_live, now);
+    else
+        row_keep_newest(row);
 }
 
 static void copy_current(struct row *to, const struct row *from, uint32_t ignored_origins, const struct expiry *expiry,
                          int64_t now) {
-    bool expires = may_expire(from, expiry);
-    row_copy_visible(to, from, expires, ignored_origins);
-    if (expires)
-        row_keep_current(to, expiry, now);
+    if (!may_expire(from, expiry)) {
+        row_copy_newest(to, from, ignored_origins);
+        return;
+    }
+    row_copy(to, from);
+    row_keep_if(to, cell, !(cell->origin & ignored_origins));
+    row_keep_current(to, expiry, now);
 }
 
 void row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now) {

@@ -84,7 +84,7 @@ bool mob_resolve(struct mob_reader *reader, const struct table *table, struct ro
             resolve(reader, table, row->key, cell, error))
             continue;
         if (!lost)
-            row_copy_visible(&reader->current, row, false, 0);
+            row_copy_newest(&reader->current, row, 0);
         lost = true;
         bool expired = row_has_expired(table, row, cell->family);
         if (error->status != STATUS_DAMAGED || (!expired && (history || is_current(reader, cell))))

@@ -81,11 +81,11 @@ void row_keep_newest(struct row *row) {
         keep_visible(row, row, false, 0);
 }
 
-void row_copy_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
+void row_copy_newest(struct row *to, const struct row *from, uint32_t ignored_origins) {
     to->key = from->key;
     to->cells.count = 0;
     vector_reserve(&to->cells, from->cells.count);
-    keep_visible(to, from, every_version, ignored_origins);
+    keep_visible(to, from, false, ignored_origins);
 }
 
 void row_drop_older_than(struct row *row, int64_t timestamp) {

@@ -7,8 +7,8 @@
 void row_keep_unhidden(struct row *row);
 /* Leaves only the newest of those in each column. */
 void row_keep_newest(struct row *row);
-/* Either of those as a copy, as if the cells with any of these bits in their origin were not there. */
-void row_copy_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins);
+/* The same as a copy, as if the cells with any of these bits in their origin were not there. */
+void row_copy_newest(struct row *to, const struct row *from, uint32_t ignored_origins);
 /* Drops cells older than the row's newest put in this column, as readers of a consistent index do. */
 void row_drop_older_than_column(struct row *row, struct bytes family, struct bytes qualifier);
 

@@ -4,6 +4,8 @@
 #include "rebuild/table/row_sort.h"
 #include "tests/unit/support/indexes.h"
 
+#include <ctype.h>
+
 Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
     static const char *const names[] = {"", "a", "ab"};
     static const uint8_t types[] = {CELL_PUT,           CELL_PUT,           CELL_PUT,
@@ -41,7 +43,8 @@ Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
     row_sorter_free(&sorter);
 }
 
-/* Takes "QUALIFIER@SECONDS ..." in order, and gives back what is seen at second 1000 with a TTL of 100. */
+/* Takes "QUALIFIER@SECONDS ..." in order, and gives back what is seen at second 1000 with a TTL of 100. A capital
+ * stands for a marker on that column, and a `t` has the tags. */
 static const char *seen(const char *cells, bool whole_rows, const char *min_versions, struct bytes tags) {
     struct setting settings[] = {{"TTL", "100"}, {"MIN_VERSIONS", min_versions}};
     struct family_descriptor family = {BYTES("0"), {settings, COUNT_OF(settings)}};
@@ -50,8 +53,8 @@ static const char *seen(const char *cells, bool whole_rows, const char *min_vers
     struct row row = {0};
     for (char *at = (char *)cells; *at; at += *at == ' ') {
         struct cell *cell = vector_add(&row.cells);
-        *cell = (struct cell){
-            BYTES("0"), {(const uint8_t *)at, 1}, .tags = *at == 't' ? tags : BYTES(""), .type = CELL_PUT};
+        *cell = (struct cell){BYTES("0"), bytes_of(text_of("%c", tolower(*at))), .tags = *at == 't' ? tags : BYTES(""),
+                              .type = isupper(*at) ? CELL_DELETE_COLUMN : CELL_PUT};
         cell->timestamp = strtoll(at + 2, &at, 10) * 1000;
     }
     row_keep_current(&row, &expiry, 1000 * 1000LL);
@@ -75,4 +78,33 @@ Test(expiry, rows_expire_whole_from_phoenix_5_2) {
     cr_assert_str_eq(seen("_@899 a@899", true, "0", BYTES("")), "");
     cr_assert_str_eq(seen("_@950 _@860 _@770 a@770", true, "0", BYTES("")), "_@950 a@770");
     cr_assert_str_eq(seen("_@950 _@770 a@770 b@950", true, "0", BYTES("")), "_@950 b@950");
+}
+
+/* As Phoenix 5.2.1 shows rows written through HBase's own client. */
+Test(expiry, any_version_keeps_a_whole_row_alive) {
+    static const char *const rows[][2] = {
+        {"_@950 _@770 a@770 b@950 b@860", "_@950 a@770 b@950"},
+        {"_@950 a@950 B@2000", "_@950 a@950"},
+        {"_@899 a@899 b@950", ""},
+        {"a@870 b@950", "a@870 b@950"},
+        {"a@770 b@950", "b@950"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        cr_expect_str_eq(seen(rows[i][0], true, "0", BYTES("")), rows[i][1], "%s", rows[i][0]);
+}
+
+/* From the source of Phoenix 5.2.2 and 5.3, which look for pauses with ordinary scans. */
+Test(expiry, markers_and_hidden_puts_do_not_bridge_a_pause) {
+    cr_expect_str_eq(seen("_@950 _@770 a@770 B@950 b@860", true, "0", BYTES("")), "_@950");
+    cr_expect_str_eq(seen("_@950 _@770 a@770 B@860", true, "0", BYTES("")), "_@950");
+}
+
+/* As HBase 2.5 shows it. */
+Test(expiry, a_put_past_its_own_ttl_uncovers_its_equal) {
+    struct cell cells[] = {
+        {BYTES("0"), BYTES("q"), BYTES("later"), BYTES("\0\x09\x08\0\0\0\0\0\0\0\x0A"), 980, 2, .type = CELL_PUT},
+        {BYTES("0"), BYTES("q"), BYTES("earlier"), BYTES(""), 980, 1, .type = CELL_PUT}};
+    struct row row = {.cells = {cells, COUNT_OF(cells), COUNT_OF(cells)}};
+    row_keep_current(&row, &(struct expiry){0}, 1000);
+    cr_assert(row.cells.count == 1 && bytes_equal(cells[0].value, BYTES("earlier")));
 }
