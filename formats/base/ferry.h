@@ -15,7 +15,7 @@
 #include "formats/base/scanner.h"
 #include "formats/base/vector.h"
 
-enum { FERRY_VERSION = 1 };
+enum { FERRY_VERSION = 2 };
 
 /* A zeroed one writes. */
 struct ferry {

@@ -28,6 +28,7 @@ void table_discard(struct table *table) {
         log_free(&region->log);
         vector_free(&region->history_holes);
         vector_free(&region->lineage);
+        vector_free(&region->flushes);
     }
     vector_free(&table->holes);
     vector_free(&table->regions);

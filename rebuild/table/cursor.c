@@ -1,6 +1,7 @@
 /* Merges a region's files and the table's sorted edits, a row at a time. Leading inputs propose the rows; following
  * ones are only asked about those. A scan has only leaders, a look-up only followers, and a history both. */
 #include "rebuild/table/edit_record.h"
+#include "rebuild/table/flushes.h"
 #include "rebuild/table/heap.h"
 #include "rebuild/table/mob.h"
 #include "rebuild/table/row_sort.h"
@@ -146,20 +147,20 @@ bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct err
     return ok;
 }
 
-/* For a fault that goes away with old versions and markers. */
+#define COMPACT_IT "; flush and major-compact the table"
+
 static bool refuse_row(const struct table_cursor *cursor, const char *fault, struct error *error) {
     enum { SHOWN_BYTES = 200 };
     struct buffer key = {0};
     buffer_add_escaped(&key, (struct bytes){cursor->row.key.data, MIN(cursor->row.key.size, SHOWN_BYTES)});
-    error_set(error, STATUS_REFUSED, "the row '%s' of %s %s; flush and major-compact the table", buffer_text(&key),
-              cursor->table->name, fault);
+    error_set(error, STATUS_REFUSED, "the row '%s' of %s %s", buffer_text(&key), cursor->table->name, fault);
     buffer_free(&key);
     return false;
 }
 
 static bool refuse_large_row(const struct table_cursor *cursor, struct error *error) {
     _Static_assert(ROW_MAX_SIZE == 1024 << 20, "the message states the limit");
-    return refuse_row(cursor, "is above the limit of 1024 MiB with all its versions", error);
+    return refuse_row(cursor, "is above the limit of 1024 MiB with all its versions" COMPACT_IT, error);
 }
 
 static void read_edit(struct table_cursor *cursor, struct bytes payload) {
@@ -255,13 +256,23 @@ static bool look_up(struct table_cursor *cursor, struct input *input, struct byt
     return !found || !bytes_equal(*found, key) || read_input(cursor, input, error);
 }
 
+static bool check_markers(const struct table_cursor *cursor, struct error *error) {
+    if (row_mixes_labels_and_markers(&cursor->row))
+        return refuse_row(
+            cursor, "has both visibility labels and delete markers, which rekindle cannot match up" COMPACT_IT, error);
+    return !cursor->region->flushes.count || !row_depends_on_flushes(&cursor->row, cursor->region) ||
+           refuse_row(cursor,
+                      "has a delete marker whose effect depends on what a flush or compaction dropped, which WALs do "
+                      "not show; supply the table's files",
+                      error);
+}
+
 static inline enum step finish_row(struct table_cursor *cursor, struct row **row, struct error *error) {
     if (row_memory(&cursor->row) > ROW_MAX_SIZE && !refuse_large_row(cursor, error))
         return STEP_FAILED;
-    if (!cursor->row.plain && row_mixes_labels_and_markers(&cursor->row) &&
-        !refuse_row(cursor, "has both visibility labels and delete markers, which rekindle cannot match up", error))
-        return STEP_FAILED;
     row_sort(&cursor->sorter, &cursor->row);
+    if (!cursor->row.plain && !check_markers(cursor, error))
+        return STEP_FAILED;
     *row = &cursor->row;
     return !cursor->has_mobs || mob_resolve(&cursor->mobs, cursor->table, *row, cursor->history, error) ? STEP_ITEM
                                                                                                         : STEP_FAILED;

@@ -108,6 +108,10 @@ void ferry_region(struct ferry *ferry, const struct cluster *cluster, struct reg
         ferry_value(ferry, &hole->last_seen);
         ferry_value(ferry, &hole->next_seen);
     }
+    ferry_vector(ferry, &region->flushes);
+    vector_each (flush, &region->flushes)
+        ferry_value(ferry, flush);
+    ferry_value(ferry, &region->last_compaction);
 }
 
 /* Of its regions, only those from which local index rows are imported. */

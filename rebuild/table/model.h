@@ -89,6 +89,9 @@ struct region {
     int64_t restart_time;            /* its ids started again then, so older entries are not its own; or 0 */
     VECTOR(struct forebear) lineage; /* the ancestors whose edits its history needs */
     small_holes history_holes;       /* for the proved window; its ancestors' too */
+    /* Where only WALs tell of it, the ids at which it or its ancestors did these: */
+    VECTOR(uint64_t) flushes; /* in order */
+    uint64_t last_compaction;
 };
 
 /* A region that a split or a merge has replaced, and whose edits are needed. */

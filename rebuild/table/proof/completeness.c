@@ -1,6 +1,7 @@
 #include "rebuild/table/proof/completeness.h"
 
 #include "formats/base/clock.h"
+#include "rebuild/table/flushes.h"
 #include "rebuild/table/proof/coverage.h"
 #include "rebuild/table/proof/files.h"
 #include "rebuild/table/proof/restoring.h"
@@ -258,5 +259,7 @@ bool table_prove_complete(struct table *table, struct error *error) {
     }
     vector_each (region, &table->regions)
         stores_drop_compacted(region);
+    if (!table->stored)
+        table_find_flushes(table);
     return ok;
 }
