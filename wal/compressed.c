@@ -138,21 +138,21 @@ static inline enum decoded take_key(struct wal_decoder *decoder, size_t size, st
 /* `cell` is NULL if the value is not wanted. */
 static inline enum decoded take_value(struct wal_decoder *decoder, size_t size, struct cell *cell,
                                       struct error *error) {
-    enum compression compression = decoder->format.value_compression;
+    bool delimited = decoder->format.values_delimited;
     struct bytes stored = {0};
-    enum decoded result = compression == COMPRESSION_NONE ? take_bytes(decoder, size, &stored, error)
-                                                          : take_prefixed(decoder, false, &stored, error);
+    enum decoded result =
+        delimited ? take_prefixed(decoder, false, &stored, error) : take_bytes(decoder, size, &stored, error);
     if (result != DECODED || !cell || !size)
         return result;
     uint8_t *value = arena_take(&decoder->arena, size);
     cell->value = (struct bytes){value, size};
-    if (compression == COMPRESSION_NONE) {
+    if (!delimited) {
         bytes_copy(value, stored);
         return DECODED;
     }
     if (!decoder->compressor)
         decoder->compressor = compressor_new();
-    if (compressor_expand(decoder->compressor, compression, stored, value, size, error))
+    if (compressor_expand(decoder->compressor, decoder->format.value_compression, stored, value, size, error))
         return DECODED;
     struct error cause = *error;
     return wal_damaged(decoder, cause.message, error);

@@ -33,6 +33,12 @@ static bool interpret(const WalPb__Header *header, struct wal_format *format, st
     uint32_t code = header->has_value_compression ? header->value_compression : COMPRESSION_GZ;
     if (code > COMPRESSION_BROTLI)
         return fail(error, STATUS_DAMAGED, "the header at offset 4 names an unknown compression, %u", code);
+    if (!compression_require(code, error))
+        return fail(error, STATUS_REFUSED,
+                    "the WAL's values are compressed with %s, which is not supported; flush the tables or take a "
+                    "snapshot, and give their files without the WALs",
+                    compression_name(code));
+    format->values_delimited = true;
     format->value_compression = code;
     return true;
 }

@@ -36,6 +36,7 @@ typedef bool wal_filter(void *context, const struct wal_entry *entry);
 struct wal_format {
     bool compressed; /* with dictionaries, so it decodes only from its start */
     bool tags_compressed;
+    bool values_delimited; /* value compression is on, though its codec may be NONE */
     enum compression value_compression;
     bool indexed;      /* by Phoenix's IndexedWALEditCodec */
     bool strict_order; /* by a release that never logs a region's ids out of order */

@@ -90,7 +90,7 @@ bool wal_stretch_skim(struct wal_stretch *stretch, struct wal_input input, uint6
     struct wal_reader *reader;
     if (!wal_reader_borrow(input, guess ? stretch->from : start, stretch->to, &reader, error))
         return false;
-    if (!thorough || wal_reader_format(reader)->value_compression == COMPRESSION_NONE)
+    if (!thorough || !wal_reader_format(reader)->values_delimited)
         wal_reader_skim(reader);
     struct skim skim = {.stretch = stretch, .arena = arena};
     bool ok = !guess || wal_reader_guess_start(reader, error);

@@ -185,6 +185,7 @@ Test(wal_reader, refuses_what_it_cannot_decode) {
         {write_file(scratch_path("a"), BYTES("SEQ\x06 and so on")), "SequenceFile", STATUS_REFUSED},
         {write_file(scratch_path("b"), BYTES("PWAL\x09\x2A\x07my.Code")), "my.Code", STATUS_REFUSED},
         {write_file(scratch_path("c"), BYTES("PWAL\x06\x08\x01\x30\x01\x38\x63")), "compression, 99", STATUS_DAMAGED},
+        {write_file(scratch_path("e"), BYTES("PWAL\x06\x08\x01\x30\x01\x38\x07")), "with LZMA", STATUS_REFUSED},
         {write_file(scratch_path("d"), BYTES("hello")), "not a WAL", STATUS_DAMAGED},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
