@@ -114,6 +114,8 @@ static bool apply_quantifier(const struct node *node, struct evaluation *run, st
     struct phoenix_array array;
     if (!open_array(node->children[0], run, *value, &array))
         return false;
+    if (array.wide_offsets)
+        return sql_fault(run, "Phoenix's ANY and ALL misread an array of more than 64 KiB");
     if (!sql_run(node->children[1], run, value) && value->size)
         return sql_fault(run, "Phoenix's ANY and ALL cannot take a missing value");
     struct bytes left = *value;

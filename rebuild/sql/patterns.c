@@ -7,8 +7,6 @@
 
 #include <ctype.h>
 
-static const char SPLIT_PAIR[] = "Java would cut a character that takes two UTF-16 units in half";
-
 static struct node *pattern_node(struct compiler *compiler, evaluator *apply, struct node *const *arguments) {
     struct node *node = sql_strict(compiler, apply, TYPE(VARCHAR), arguments, 3);
     node->data = regex_compile(compiler, sql_text_argument(compiler, arguments[1], "a regular expression"));
@@ -31,7 +29,7 @@ static bool apply_substr(const struct node *node, struct evaluation *run, struct
     for (; skipped > 0; from += sql_character_size(value->data[from]))
         skipped -= 1 + (value->data[from] >= 0xF0);
     if (skipped)
-        return sql_fault(run, SPLIT_PAIR);
+        return sql_fault(run, REGEX_SPLIT_PAIR);
     const size_t *match = regex_find(node->data, run, *value, from);
     if (!match)
         return sql_give_null(value);
@@ -50,24 +48,40 @@ struct node *sql_build_regexp_substr(struct compiler *compiler, struct node *con
     return node;
 }
 
+/* One byte of a replacement, or a group. */
+struct replacement_piece {
+    enum { PIECE_BYTE, PIECE_GROUP, PIECE_STRAY } kind;
+    size_t value;
+};
+
 /* As Matcher.appendReplacement: $ takes as many digits as still name a group, and a backslash quotes. */
+static inline struct replacement_piece take_piece(const uint8_t **at, const uint8_t *end, size_t groups) {
+    uint8_t byte = *(*at)++;
+    if ((byte == '\\' || byte == '$') && *at == end)
+        return (struct replacement_piece){PIECE_STRAY, 0};
+    if (byte != '$')
+        return (struct replacement_piece){PIECE_BYTE, byte == '\\' ? *(*at)++ : byte};
+    size_t group = (size_t)(**at - '0');
+    if (!isdigit(*(*at)++) || group > groups)
+        return (struct replacement_piece){PIECE_STRAY, 0};
+    while (*at < end && isdigit(**at) && group * 10 + (size_t)(**at - '0') <= groups)
+        group = group * 10 + (size_t)(*(*at)++ - '0');
+    return (struct replacement_piece){PIECE_GROUP, group};
+}
+
 static bool add_replacement(struct buffer *out, const struct node *node, struct bytes text, const size_t *match) {
     size_t groups = regex_group_count(node->data);
     for (const uint8_t *at = node->bytes.data, *end = at + node->bytes.size; at < end;) {
-        uint8_t byte = *at++;
-        if ((byte == '\\' || byte == '$') && at == end)
+        struct replacement_piece piece = take_piece(&at, end, groups);
+        if (piece.kind == PIECE_STRAY)
             return false;
-        if (byte != '$') {
-            buffer_add_byte(out, byte == '\\' ? *at++ : byte);
+        if (piece.kind == PIECE_BYTE) {
+            buffer_add_byte(out, (uint8_t)piece.value);
             continue;
         }
-        size_t group = (size_t)(*at - '0');
-        if (!isdigit(*at++) || group > groups)
-            return false;
-        while (at < end && isdigit(*at) && group * 10 + (size_t)(*at - '0') <= groups)
-            group = group * 10 + (size_t)(*at++ - '0');
-        if (match[2 * group] != SIZE_MAX && out->size <= SQL_MAX_PRODUCED)
-            buffer_add(out, (struct bytes){text.data + match[2 * group], match[2 * group + 1] - match[2 * group]});
+        const size_t *span = match + 2 * piece.value;
+        if (span[0] != SIZE_MAX && out->size <= SQL_MAX_PRODUCED)
+            buffer_add(out, (struct bytes){text.data + span[0], span[1] - span[0]});
     }
     return true;
 }
@@ -89,7 +103,7 @@ static bool apply_replace(const struct node *node, struct evaluation *run, struc
         if (match[0] < match[1])
             continue;
         if (from < text.size && text.data[from] >= 0xF0)
-            return sql_fault(run, SPLIT_PAIR);
+            return sql_fault(run, REGEX_SPLIT_PAIR);
         from += from < text.size ? sql_character_size(text.data[from]) : 1;
     }
     buffer_add(out, bytes_after(text, copied));
@@ -100,5 +114,10 @@ struct node *sql_build_regexp_replace(struct compiler *compiler, struct node *co
     (void)variant;
     struct node *node = pattern_node(compiler, apply_replace, arguments);
     node->bytes = sql_text_argument(compiler, arguments[2], "a replacement");
+    for (const uint8_t *at = node->bytes.data, *end = at + node->bytes.size; at < end;) {
+        struct replacement_piece piece = take_piece(&at, end, regex_group_count(node->data));
+        if (piece.kind == PIECE_GROUP)
+            regex_require_group(compiler, node->data, piece.value);
+    }
     return node;
 }

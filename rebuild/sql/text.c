@@ -45,19 +45,35 @@ bool sql_decode_text(const struct node *node, struct evaluation *run, struct byt
     return check_utf8(run, *value);
 }
 
+struct span {
+    ucs4_t first, last;
+};
+
+static bool is_among(ucs4_t character, const struct span *spans, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (character >= spans[i].first && character <= spans[i].last)
+            return true;
+    return false;
+}
+
 /* Letters that gained a partner after Unicode 6.2, which Java 8 follows. The servers' Java is not in the inputs. */
 static bool depends_on_java(ucs4_t letter, ucs4_t partner) {
-    static const struct {
-        ucs4_t first, last;
-    } added[] = {
+    static const struct span added[] = {
         {0x37F, 0x37F},   {0x528, 0x52F},   {0x13F5, 0x13FD}, {0x1C80, 0x1CBF}, {0x2C2F, 0x2C2F},
         {0xA698, 0xA69B}, {0xA796, 0xA79F}, {0xA7AB, 0xA7F6}, {0xAB70, 0xABBF}, {0x104B0, 0x10FFFF},
     };
-    for (size_t i = 0; i < COUNT_OF(added); i++)
-        if ((letter >= added[i].first && letter <= added[i].last) ||
-            (partner >= added[i].first && partner <= added[i].last))
-            return true;
-    return false;
+    return is_among(letter, added, COUNT_OF(added)) || is_among(partner, added, COUNT_OF(added));
+}
+
+/* The characters whose place in a word is reproduced: Latin, Greek, Cyrillic, punctuation, common symbols, kana and
+ * kanji. Of the rest, Java has its own list of cased ones, and each release knows other letters. */
+static bool has_known_place(ucs4_t character) {
+    static const struct span known[] = {
+        {0, 0x2AF},       {0x300, 0x344},   {0x346, 0x377},   {0x37E, 0x37E},     {0x384, 0x527},   {0x1E00, 0x2064},
+        {0x20A0, 0x20CF}, {0x2116, 0x2122}, {0x2190, 0x23FF}, {0x2500, 0x27BF},   {0x3000, 0x3002}, {0x3041, 0x3094},
+        {0x30A1, 0x30FA}, {0x4E00, 0x9FA5}, {0xFE0F, 0xFE0F}, {0x1F300, 0x1FAFF},
+    };
+    return is_among(character, known, COUNT_OF(known));
 }
 
 static bool is_word_letter(ucs4_t character) {
@@ -79,7 +95,7 @@ static bool joins(ucs4_t before, ucs4_t character, ucs4_t after) {
 }
 
 /* The next character in that direction that is no mark, or 0 at the text's end. */
-static ucs4_t step(struct bytes text, size_t *at, bool forward) {
+static ucs4_t step(struct bytes text, size_t *at, bool forward, bool *known) {
     ucs4_t character = 0;
     do {
         if (*at == (forward ? text.size : 0))
@@ -88,17 +104,18 @@ static ucs4_t step(struct bytes text, size_t *at, bool forward) {
             *at += (size_t)u8_mbtouc(&character, text.data + *at, text.size - *at);
         else
             *at = (size_t)(u8_prev(&character, text.data + *at, text.data) - text.data);
+        *known = *known && has_known_place(character);
     } while (
         uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Mn | UC_CATEGORY_MASK_Me | UC_CATEGORY_MASK_Cf));
     return character;
 }
 
 /* Java looks for the cased letters around a sigma in its whole word, where Unicode looks only at its neighbours. */
-static bool word_has_cased(struct bytes text, size_t at, bool forward) {
+static bool word_has_cased(struct bytes text, size_t at, bool forward, bool *known) {
     for (ucs4_t previous = CAPITAL_SIGMA;;) {
-        ucs4_t character = step(text, &at, forward);
+        ucs4_t character = step(text, &at, forward, known);
         if (!is_word_letter(character) && !is_digit(character)) {
-            ucs4_t next = step(text, &at, forward);
+            ucs4_t next = step(text, &at, forward, known);
             if (!joins(previous, character, next))
                 return false;
             character = next;
@@ -117,9 +134,10 @@ static bool add_changed(struct buffer *out, struct bytes text, size_t at, bool u
     ucs4_t letter, partner;
     size_t size = (size_t)u8_mbtouc(&letter, text.data + at, text.size - at);
     if (letter == CAPITAL_SIGMA && !upper) {
-        bool final = word_has_cased(text, at, false) && !word_has_cased(text, at + size, true);
+        bool known = true;
+        bool final = word_has_cased(text, at, false, &known) && !word_has_cased(text, at + size, true, &known);
         buffer_add(out, final ? BYTES("ς") : BYTES("σ"));
-        return true;
+        return known;
     }
     size_t room = 32; /* at most three characters, so the library has no reason to allocate */
     const uint8_t *changed =

@@ -181,9 +181,50 @@ Test(sql, size_and_nesting_are_limited) {
 Test(sql, rows_that_cannot_be_reproduced_are_faults) {
     assert_fault("UPPER(NAME)", NAME, BYTES("\xFF"), "not UTF-8");
     assert_fault("UPPER(NAME)", NAME, BYTES("ქართული"), "Java release");
+    assert_fault("LOWER(NAME)", NAME, BYTES("ⅠΣ"), "Java release");        /* Java gives ⅰς */
+    assert_fault("LOWER(NAME)", NAME, BYTES("ΑΣꮳΑ"), "Java release"); /* ς on Java 8, σ on 17 */
     assert_fault("REGEXP_SUBSTR(NAME,'(?i)k')", NAME, BYTES("\u212A"), "Kelvin");
     assert_fault("(GRADE + 1)", GRADE, BYTES("\x80"), "do not fit");
     assert_fault("TAGS[1]", TAGS, BYTES("ab"), "malformed");
+}
+
+/* Beside each is a text on which Java 8 and 17 differ from PCRE2, and what they give. */
+Test(sql, patterns_that_java_matches_in_its_own_way_are_refused) {
+    static const char *const arguments[] = {
+        "'a{2}{2}','#'",           /* aa: # */
+        "'(?:[ab][^a]*){2}+','#'", /* bcb: bcb */
+        "'a(){0,2}\\\\1','#'",     /* a: a */
+        "'(?:c|^a){0}b','#'",      /* ab: a# */
+        "'(?!(b))a','$1'",         /* ba: bb */
+        "'(ab)?+a+','$1'",         /* ab-aa: ab-ab */
+        "'(?:(a)b)*a.$','$1'",     /* ab: a */
+    };
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        assert_refused(text_of("REGEXP_REPLACE(NAME,%s)", arguments[i]), "Java and PCRE2");
+    assert_fault("REGEXP_REPLACE(NAME,'[\\\\u0080-\\\\uffff]','#')", NAME, BYTES("😀"), "in half"); /* 8: ?# */
+    assert_fault("REGEXP_REPLACE(NAME,'(?<=a.)b','#')", NAME, BYTES("a😀b"), "in half");            /* a😀b */
+    assert_fault("REGEXP_REPLACE(NAME,'(?!^).','#')", NAME, BYTES("😀"), "in half");                /* ?# */
+}
+
+Test(sql, patterns_beside_those_match_as_in_java) {
+    static const char *const cases[][3] = {
+        {"'(?=b)(.{0,2}b){1,2}','#'", "abc", "a#c"},
+        {"'(ab)+(?:(c)d)?','$2$1'", "ababcd", "cab"},
+        {"'(?!(b))a','#'", "ba", "b#"},
+        {"'(?<=@)[^.]+','#'", "a@😀.b", "a@#.b"},
+        {"'(?<![0-9])[0-9]{2}','#'", "😀123", "😀#3"},
+        {"'[\\\\u4e00-\\\\u9fa5\\\\uff01-\\\\uff5e]','#'", "😀中！", "😀##"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct bytes value;
+        cr_assert_null(evaluate(text_of("REGEXP_REPLACE(NAME,%s)", cases[i][0]), NAME, bytes_of(cases[i][1]), &value));
+        cr_expect(bytes_equal(value, bytes_of(cases[i][2])), "%s", cases[i][0]);
+    }
+}
+
+/* Phoenix takes the count, which is negated when the offsets are wide, for that of an empty array. */
+Test(sql, any_of_an_array_with_wide_offsets_is_a_fault) {
+    assert_fault("'a' = ANY(TAGS)", TAGS, from_hex("610000000000000000000004ffffffff01"), "64 KiB");
 }
 
 Test(sql, a_range_of_releases_must_agree) {
