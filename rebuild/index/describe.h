@@ -22,7 +22,8 @@ enum release {
 int catalog_release(const struct catalog *catalog);
 
 /* Do readers of a consistent index see only the cells of a row's newest write (GlobalIndexChecker.removeOlderCells)?
- * That ended with 5.2.2, which has the stamp of 5.2.1, but whose own writes leave no older cell showing. */
+ * That ended with 5.2.2, which has the stamp of 5.2.1, and filters always saw the older cells. So a yes does not make
+ * them harmless. */
 static inline bool checker_hides_older_cells(int release, bool immutable) {
     return !immutable && release >= RELEASE_4_16 && release < RELEASE_5_3;
 }

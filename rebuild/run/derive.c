@@ -11,8 +11,7 @@ struct deriving {
 static bool derive_row(struct wanted_sink sink, struct maintainer_worker *maintainer, struct row *row,
                        struct key_range region, struct error *error) {
     struct pass *pass = sink.pass;
-    /* Markers count: deleting a column writes the index row anew. */
-    int64_t timestamp = row_newest_timestamp(row);
+    int64_t newest = row_newest_timestamp(row);
     row_keep_current(row, &pass->expiry, pass->horizon);
     if (!row->cells.count)
         return true;
@@ -21,6 +20,7 @@ static bool derive_row(struct wanted_sink sink, struct maintainer_worker *mainta
     if (implied->faults.count)
         wanted_note_faults(sink, implied, row->key);
     vector_each (index_row, &implied->rows) {
+        int64_t timestamp = index_row_time(&pass->members.items[index_row->index], row, newest);
         if (!wanted_add(sink, WANTED_ROW, index_row, timestamp, NULL, 0, error))
             return false;
     }

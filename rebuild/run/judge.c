@@ -2,6 +2,7 @@
 
 #include "formats/base/clock.h"
 #include "rebuild/run/samples.h"
+#include "rebuild/table/history.h"
 #include "rebuild/table/visibility.h"
 
 /* The row at hand. */
@@ -20,13 +21,16 @@ static bool is_empty_cell(const struct index_shape *shape, const struct cell *ce
 }
 
 static void see(struct judge *judge, const struct index_shape *shape, const struct row *stored) {
-    judge->visible.cells.count = 0;
+    judge->visible.cells.count = judge->unchecked.cells.count = 0;
     if (!stored)
         return;
     row_copy(&judge->visible, stored);
     row_keep_current(&judge->visible, &judge->target->expiry, judge->pass->horizon);
+    size_t count = judge->visible.cells.count;
     if (shape->hides_older_cells)
         row_drop_older_than_column(&judge->visible, shape->empty_family, shape->empty_qualifier);
+    if (judge->visible.cells.count < count)
+        row_copy_state(&judge->unchecked, stored, &judge->target->expiry, judge->pass->horizon);
 }
 
 static bool is_unconfirmed(const struct index_shape *shape, const struct cell *empty) {
@@ -40,15 +44,15 @@ static enum finding compare(const struct matter *matter) {
     const struct row *have = &matter->judge->visible;
     if (have->cells.count != want->cells.count)
         return have->cells.count ? FINDING_WRONG : FINDING_MISSING;
-    bool expires = matter->judge->target->expiry.families.count;
+    /* A cell older than the data would expire before it, or be deleted by a query. */
+    bool timed = matter->member->timed;
     /* The client of an immutable table writes the index apart from the data, and may get another timestamp. */
     int64_t slack = shape->info->immutable ? IN_FLIGHT_MS : 0;
     enum finding finding = FINDING_RIGHT;
     for (size_t i = 0; i < want->cells.count; i++) {
         const struct cell *wanted = &want->cells.items[i];
         const struct cell *held = &have->cells.items[i];
-        /* A cell older than the data would expire before it. */
-        if (cell_compare_columns(wanted, held) || (expires && held->timestamp < MAX(wanted->timestamp, 0) - slack))
+        if (cell_compare_columns(wanted, held) || (timed && held->timestamp < MAX(wanted->timestamp, 0) - slack))
             return FINDING_WRONG;
         if (bytes_equal(wanted->value, held->value))
             continue;
@@ -172,12 +176,32 @@ static void refuse_raise(const struct matter *matter, int64_t overruled) {
         return;
     struct buffer key = {0};
     maintainer_describe_key(judge->pass->maintainer, matter->number, matter->wanted->row.key, judge->region, &key);
-    matter->tally->refusal = arena_printf(
-        &judge->worker->arena,
-        "the index row %s has a cell or marker from %s, and beating it would reach the horizon, %s, and so could "
-        "override live writes; major-compact %s and copy it again, or give a later --until",
-        buffer_text(&key), show_time(overruled).text, show_time(judge->pass->horizon).text, judge->target->name);
+    if (matter->member->shape->needs_data_time)
+        matter->tally->refusal = arena_printf(
+            &judge->worker->arena,
+            "the index row %s has a cell or marker from %s, and beating it would make the row newer than its data "
+            "row, which makes queries delete it from an uncovered index; major-compact %s and copy it again",
+            buffer_text(&key), show_time(overruled).text, judge->target->name);
+    else
+        matter->tally->refusal = arena_printf(
+            &judge->worker->arena,
+            "the index row %s has a cell or marker from %s, and beating it would reach the horizon, %s, and so could "
+            "override live writes; major-compact %s and copy it again, or give a later --until",
+            buffer_text(&key), show_time(overruled).text, show_time(judge->pass->horizon).text, judge->target->name);
     buffer_free(&key);
+}
+
+/* Up to 5.2.1, setting a covered column to NULL leaves its value in a consistent index. That is how Phoenix keeps the
+ * index, so it is no finding; but filters see the value, and from 5.2.2 so do results. */
+static void delete_older_cells(const struct matter *matter) {
+    struct judge *judge = matter->judge;
+    vector_each (held, &judge->unchecked.cells) {
+        struct cell marker = cell_marker(CELL_DELETE_COLUMN, held->family, held->qualifier, held->timestamp);
+        if (!row_find(&judge->visible, held->family, held->qualifier) &&
+            !row_find(&matter->wanted->row, held->family, held->qualifier))
+            row_sorter_add(&judge->sorter, &judge->patch, &marker);
+    }
+    row_sort(&judge->sorter, &judge->patch);
 }
 
 static void write_row(const struct matter *matter, int64_t timestamp) {
@@ -192,7 +216,7 @@ static void write_row(const struct matter *matter, int64_t timestamp) {
         if (!row_find(want, held->family, held->qualifier))
             row_sorter_add(&judge->sorter, &judge->patch, &marker);
     }
-    row_sort(&judge->sorter, &judge->patch);
+    delete_older_cells(matter);
 }
 
 static enum finding mend(const struct matter *matter, enum finding finding) {
@@ -203,7 +227,8 @@ static enum finding mend(const struct matter *matter, enum finding finding) {
         matter->tally->unjudged++;
         return FINDING_TOO_RECENT;
     }
-    if (contest.timestamp > data_time && contest.timestamp >= judge->pass->horizon && judge->pass->folder)
+    if (contest.timestamp > data_time && judge->pass->folder &&
+        (contest.timestamp >= judge->pass->horizon || matter->member->shape->needs_data_time))
         refuse_raise(matter, contest.overruled);
     write_row(matter, contest.timestamp);
     /* The index's own write may have come after our copy of it. The data's cells are safe to write even so. */
@@ -224,7 +249,10 @@ bool judge_row(struct judge *judge, uint32_t member, struct wanted *wanted, cons
     enum finding finding = FINDING_RIGHT;
     if (wanted && wanted->row.cells.count) {
         finding = compare(&matter);
-        finding = finding == FINDING_RIGHT ? finding : mend(&matter, finding);
+        if (finding != FINDING_RIGHT)
+            finding = mend(&matter, finding);
+        else if (judge->unchecked.cells.count)
+            delete_older_cells(&matter);
     } else if (wanted || !stored || !judge->visible.cells.count) {
         return true;
     } else if (!judge_orphan(&matter, &finding, error)) {
@@ -266,6 +294,7 @@ void judge_probe(struct judge *judge, const struct wanted *wanted, const struct 
 
 void judge_free(struct judge *judge) {
     vector_free(&judge->visible.cells);
+    vector_free(&judge->unchecked.cells);
     vector_free(&judge->patch.cells);
     row_sorter_free(&judge->sorter);
     buffer_free(&judge->data_key);

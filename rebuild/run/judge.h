@@ -15,6 +15,7 @@ struct judge {
     const struct target *target;
     struct key_range region; /* of the index rows at hand */
     struct row visible;      /* what readers see of the stored row */
+    struct row unchecked;    /* the same with the cells older than its empty cell; empty if there are none */
     struct row patch;
     struct row_sorter sorter;
     struct buffer data_key;

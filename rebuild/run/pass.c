@@ -21,10 +21,12 @@ static bool add_members(struct pass *pass, const struct table_job *table, struct
             return false;
         if (!pass->targets.count || strcmp(vector_last(&pass->targets)->name, job->index->index_table) != 0)
             add_target(pass, job);
-        *vector_add(&pass->members) = (struct member){job, NULL, pass->targets.count - 1, !job->maintained};
+        *vector_add(&pass->members) = (struct member){job, .lane = pass->targets.count - 1, .frozen = !job->maintained};
     }
-    for (size_t i = 0; i < pass->members.count; i++)
-        pass->members.items[i].shape = maintainer_shape(pass->maintainer, (uint32_t)i);
+    vector_each (member, &pass->members) {
+        member->shape = maintainer_shape(pass->maintainer, (uint32_t)(member - pass->members.items));
+        member->timed = member->shape->needs_data_time || pass->targets.items[member->lane].expiry.families.count;
+    }
     return pass->targets.count < SORTER_MAX_LANES ||
            fail(error, STATUS_REFUSED, "%s has %zu index tables to write; take up to %d at a time with --index",
                 table->name, pass->targets.count, SORTER_MAX_LANES - 1);

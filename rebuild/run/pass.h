@@ -8,6 +8,7 @@
 #include "rebuild/sort/sorter.h"
 #include "rebuild/stats/count.h"
 #include "rebuild/table/expiry.h"
+#include "rebuild/table/visibility.h"
 
 #include <jansson.h>
 
@@ -19,6 +20,7 @@ struct member {
     /* Nothing has written to the index since its state last changed. Assumed from the catalog until a cell shows
      * otherwise. */
     bool frozen;
+    bool timed; /* its rows' timestamps matter: they expire by them, or queries compare them with the data's */
 };
 
 /* An HBase table that gets output. Its position is its lane in the sorter. */
@@ -99,6 +101,13 @@ static inline size_t pass_swept_lane(const struct pass *pass) {
 
 /* Turns one lane into findings and files. */
 bool pass_emit(struct pass *pass, size_t lane, struct error *error);
+
+/* The timestamp for an index row, from what readers see of its data row and from that row's newest cell or marker.
+ * Markers count, as deleting a column writes the index row anew. But DROP COLUMN's do not, and would make a timed row
+ * of Phoenix's newer than its data. */
+static inline int64_t index_row_time(const struct member *member, const struct row *current, int64_t newest) {
+    return member->timed && member->shape->has_empty_cell ? row_newest_timestamp(current) : newest;
+}
 
 static inline bool target_is_readable(const struct target *target) {
     return target->table && !table_fault(target->table);

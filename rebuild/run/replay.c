@@ -131,7 +131,11 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
                 /* The legacy builder deletes a key whose source changed, even if the key did not. */
                 if (member->shape->has_computed_key && ended <= legacy_until(member))
                     notes->hidden_to = MAX(notes->hidden_to, ended);
-                note_lost_columns(replayer, &past->rows.items[i], position);
+                /* Up to 5.2.1, a consistent index keeps the values that the row lost before the window, of which a
+                 * compacted history has no trace. From 5.2.2, Phoenix writes these markers itself. */
+                struct index_row widest = {.cells = member->shape->columns, .cell_count = member->shape->column_count};
+                bool inherits = member->shape->has_status && began < replayer->replaying->since;
+                note_lost_columns(replayer, inherits ? &widest : &past->rows.items[i], position);
             } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i],
                                    ended, NULL, 0, error)) {
                 return false;
@@ -220,9 +224,11 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
 
     for (size_t i = 0; i < replayer->present->rows.count; i++) {
         const struct present_row *notes = &replayer->notes.items[i];
-        unsigned kind = WANTED_ROW | (notes->hidden_to >= timestamp ? WANTED_DOUBTFUL : doubt_of(replayer, timestamp));
-        if (!wanted_add(replayer->sink, kind, &replayer->present->rows.items[i], timestamp, notes->lost_columns.items,
-                        notes->lost_columns.count, error))
+        const struct index_row *present = &replayer->present->rows.items[i];
+        int64_t written = index_row_time(&pass->members.items[present->index], &replayer->present_state, timestamp);
+        bool may_lose = written < timestamp || notes->hidden_to >= written;
+        if (!wanted_add(replayer->sink, WANTED_ROW | (may_lose ? WANTED_DOUBTFUL : doubt_of(replayer, written)),
+                        present, written, notes->lost_columns.items, notes->lost_columns.count, error))
             return false;
     }
     return true;
