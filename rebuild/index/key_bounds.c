@@ -14,7 +14,7 @@ static bool parse_column(struct buffer *value, struct phoenix_field field, struc
         size_t size = phoenix_convert_to_decimal(decimal, ascending.type, buffer_bytes(value));
         if (!size)
             return fail(error, STATUS_USAGE, "an index cannot hold NaN or an infinity");
-        buffer_set(value, (struct bytes){decimal, size});
+        buffer_set(value, (struct bytes){decimal, MIN(size, sizeof decimal)});
     }
     if (field.descending && value->size)
         phoenix_invert(value->data, buffer_bytes(value));
