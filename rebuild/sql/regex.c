@@ -75,15 +75,18 @@ static void copy_character(struct translator *translator) {
     note_character(translator, character);
 }
 
-/* \p{Alpha} and its like, which are ASCII only. */
+/* \p{Alpha} and its like, which are ASCII only. After a named class, PCRE2 10.42 forgets what \W, \S or \D added beyond
+ * ASCII. Each is all ranges, so that a hyphen after it stands for itself. */
 static void translate_property(struct translator *translator) {
     static const char *const names[][2] = {
-        {"{Alpha}", "alpha"}, {"{Digit}", "digit"}, {"{Alnum}", "alnum"}, {"{Upper}", "upper"}, {"{Lower}", "lower"},
-        {"{Punct}", "punct"}, {"{Space}", "space"}, {"{Blank}", "blank"}, {"{Cntrl}", "cntrl"}, {"{XDigit}", "xdigit"}};
+        {"{Alpha}", "A-Za-z"},     {"{Digit}", "0-9"},          {"{Alnum}", "0-9A-Za-z"},
+        {"{Upper}", "A-Z"},        {"{Lower}", "a-z"},          {"{Punct}", "!-/:-@\\[-`{-~"},
+        {"{Space}", "\t-\r - "},   {"{Blank}", "\t-\t - "},     {"{Cntrl}", "\\x00-\x1F\x7F-\x7F"},
+        {"{XDigit}", "0-9A-Fa-f"}};
     for (size_t i = 0; i < COUNT_OF(names) && !translator->regex->any_case; i++) {
         if (strncmp(translator->at + 2, names[i][0], strlen(names[i][0])) != 0)
             continue;
-        buffer_printf(&translator->regex->translation, translator->in_class ? "[:%s:]" : "[[:%s:]]", names[i][1]);
+        buffer_printf(&translator->regex->translation, translator->in_class ? "%s" : "[%s]", names[i][1]);
         translator->at += 2 + strlen(names[i][0]);
         return;
     }
@@ -238,9 +241,11 @@ const struct regex *regex_compile(struct compiler *compiler, struct bytes patter
     }
     int code;
     size_t offset;
-    /* PCRE2 10.42 skips good starts if a look-ahead gives it the first character. */
+    /* PCRE2 10.42 skips good starts if a look-ahead gives it the first character, and fails to backtrack into a
+     * repeat that comes before an optional atomic group. */
     uint32_t options = PCRE2_UTF | PCRE2_DOTALL | (regex->any_case ? PCRE2_CASELESS : 0) |
-                       (translator.outline.looks_around ? PCRE2_NO_START_OPTIMIZE : 0);
+                       (translator.outline.looks_around ? PCRE2_NO_START_OPTIMIZE : 0) |
+                       (translator.outline.has_atomic_group ? PCRE2_NO_AUTO_POSSESS : 0);
     regex->code = pcre2_compile((PCRE2_SPTR)buffer_text(&regex->translation), PCRE2_ZERO_TERMINATED, options, &code,
                                 &offset, NULL);
     if (!regex->code && code == PCRE2_ERROR_HEAP_FAILED)

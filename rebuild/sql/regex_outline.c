@@ -47,6 +47,7 @@ bool regex_outline_open(struct regex_outline *outline, unsigned traits) {
         (struct outline_level){.traits = traits, .inherited = inherited, .groups_before = outline->groups};
     outline->groups += traits & GROUP_CAPTURES;
     outline->looks_around |= (traits & LOOKS_AROUND) != 0;
+    outline->has_atomic_group |= (traits & GROUP_ATOMIC) != 0;
     outline->denies_start |= (traits & GROUP_BEHIND) && (inherited & GROUP_NEGATIVE);
     return true;
 }
@@ -74,6 +75,7 @@ bool regex_outline_repeat(struct regex_outline *outline, size_t least, size_t mo
         return false;
     if (possessive || least || most != 1)
         unsettle_groups_after(outline, item->groups_before + (item->captures && item->consumes && !possessive));
+    outline->has_atomic_group |= possessive && item->is_group;
     item->repeatable = false;
     item->consumes &= least > 0;
     return true;

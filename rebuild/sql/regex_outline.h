@@ -33,7 +33,7 @@ struct regex_outline {
     size_t depth, groups;
     /* By number. Java does not always undo what such a group captured on a path that then failed. */
     bool unsettled[REGEX_MAX_GROUPS + 1];
-    bool looks_around, has_open_set, has_split_set, denies_start;
+    bool looks_around, has_atomic_group, has_open_set, has_split_set, denies_start;
 };
 
 /* How a character or class treats those that take two UTF-16 units. */
