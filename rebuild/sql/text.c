@@ -62,6 +62,12 @@ static bool depends_on_java(ucs4_t letter, ucs4_t partner) {
         {0x37F, 0x37F},   {0x528, 0x52F},   {0x13F5, 0x13FD}, {0x1C80, 0x1CBF}, {0x2C2F, 0x2C2F},
         {0xA698, 0xA69B}, {0xA796, 0xA79F}, {0xA7AB, 0xA7F6}, {0xAB70, 0xABBF}, {0x104B0, 0x10FFFF},
     };
+    /* Pairs from Unicode 16, which Java 24 follows and libunistring may not know. */
+    static const struct span newest[] = {
+        {0x19B, 0x19B}, {0x264, 0x264}, {0x1C89, 0x1C8A}, {0xA7CB, 0xA7CD}, {0xA7DA, 0xA7DC}, {0x10D50, 0x10D85},
+    };
+    if (partner == letter)
+        return is_among(letter, newest, COUNT_OF(newest));
     return is_among(letter, added, COUNT_OF(added)) || is_among(partner, added, COUNT_OF(added));
 }
 
@@ -73,7 +79,8 @@ static bool has_known_place(ucs4_t character) {
         {0x20A0, 0x20CF}, {0x2116, 0x2122}, {0x2190, 0x23FF}, {0x2500, 0x27BF},   {0x3000, 0x3002}, {0x3041, 0x3094},
         {0x30A1, 0x30FA}, {0x4E00, 0x9FA5}, {0xFE0F, 0xFE0F}, {0x1F300, 0x1FAFF},
     };
-    return is_among(character, known, COUNT_OF(known));
+    enum { HYPHENATION_POINT = 0x2027 };
+    return character != HYPHENATION_POINT && is_among(character, known, COUNT_OF(known));
 }
 
 static bool is_word_letter(ucs4_t character) {
@@ -94,6 +101,24 @@ static bool joins(ucs4_t before, ucs4_t character, ucs4_t after) {
            (anywhere || uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Pd | UC_CATEGORY_MASK_Pc));
 }
 
+static bool is_mark(ucs4_t character) {
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Mn | UC_CATEGORY_MASK_Me);
+}
+
+static bool is_format(ucs4_t character) {
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Cf);
+}
+
+/* Java may end a word at a format character, such as a soft hyphen, or at a mark that is on no letter. */
+static bool may_break(struct bytes text, size_t from, size_t to) {
+    for (ucs4_t base = CAPITAL_SIGMA, character; from < to; base = is_mark(character) ? base : character) {
+        from += (size_t)u8_mbtouc(&character, text.data + from, to - from);
+        if (is_format(character) || (is_mark(character) && !is_word_letter(base)))
+            return true;
+    }
+    return false;
+}
+
 /* The next character in that direction that is no mark, or 0 at the text's end. */
 static ucs4_t step(struct bytes text, size_t *at, bool forward, bool *known) {
     ucs4_t character = 0;
@@ -105,13 +130,13 @@ static ucs4_t step(struct bytes text, size_t *at, bool forward, bool *known) {
         else
             *at = (size_t)(u8_prev(&character, text.data + *at, text.data) - text.data);
         *known = *known && has_known_place(character);
-    } while (
-        uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Mn | UC_CATEGORY_MASK_Me | UC_CATEGORY_MASK_Cf));
+    } while (is_mark(character) || is_format(character));
     return character;
 }
 
 /* Java looks for the cased letters around a sigma in its whole word, where Unicode looks only at its neighbours. */
 static bool word_has_cased(struct bytes text, size_t at, bool forward, bool *known) {
+    size_t start = at;
     for (ucs4_t previous = CAPITAL_SIGMA;;) {
         ucs4_t character = step(text, &at, forward, known);
         if (!is_word_letter(character) && !is_digit(character)) {
@@ -120,8 +145,10 @@ static bool word_has_cased(struct bytes text, size_t at, bool forward, bool *kno
                 return false;
             character = next;
         }
-        if (uc_is_general_category_withtable(character, UC_CATEGORY_MASK_LC))
+        if (uc_is_general_category_withtable(character, UC_CATEGORY_MASK_LC)) {
+            *known = *known && !may_break(text, MIN(start, at), MAX(start, at));
             return true;
+        }
         previous = character;
     }
 }
@@ -144,7 +171,7 @@ static bool add_changed(struct buffer *out, struct bytes text, size_t at, bool u
         (upper ? u8_toupper : u8_tolower)(text.data + at, size, NULL, NULL, buffer_room(out, room), &room);
     u8_mbtouc(&partner, changed, room);
     out->size += room;
-    return partner == letter || !depends_on_java(letter, partner);
+    return !depends_on_java(letter, partner);
 }
 
 bool sql_change_case(struct evaluation *run, struct bytes *value, bool upper) {

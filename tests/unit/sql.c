@@ -183,6 +183,10 @@ Test(sql, rows_that_cannot_be_reproduced_are_faults) {
     assert_fault("UPPER(NAME)", NAME, BYTES("ქართული"), "Java release");
     assert_fault("LOWER(NAME)", NAME, BYTES("ⅠΣ"), "Java release");        /* Java gives ⅰς */
     assert_fault("LOWER(NAME)", NAME, BYTES("ΑΣꮳΑ"), "Java release"); /* ς on Java 8, σ on 17 */
+    assert_fault("LOWER(NAME)", NAME, BYTES("Α\u00AD.Σ"), "Java release"); /* Java gives σ */
+    assert_fault("LOWER(NAME)", NAME, BYTES("Α\"\u0301Σ"), "Java release"); /* σ */
+    assert_fault("LOWER(NAME)", NAME, BYTES("Α\u2027Σ"), "Java release");   /* ς */
+    assert_fault("UPPER(NAME)", NAME, BYTES("ɤ"), "Java release");          /* ɤ on Java 17, U+A7CB on 25 */
     assert_fault("REGEXP_SUBSTR(NAME,'(?i)k')", NAME, BYTES("\u212A"), "Kelvin");
     assert_fault("(GRADE + 1)", GRADE, BYTES("\x80"), "do not fit");
     assert_fault("TAGS[1]", TAGS, BYTES("ab"), "malformed");
