@@ -12,7 +12,8 @@ static bool derive_row(struct wanted_sink sink, struct maintainer_worker *mainta
                        struct key_range region, struct error *error) {
     struct pass *pass = sink.pass;
     int64_t newest = row_newest_timestamp(row);
-    row_keep_current(row, &pass->expiry, pass->horizon);
+    if (!row_keep_current(row, &pass->expiry, pass->horizon))
+        wanted_note_doubtful_expiry(sink, row->key);
     if (!row->cells.count)
         return true;
     pass->workers[sink.worker].data_rows++;

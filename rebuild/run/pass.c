@@ -51,6 +51,7 @@ bool pass_open(struct pass *pass, struct cluster *cluster, const struct table_jo
         return false;
     const struct index_shape *shape = pass->members.items[0].shape;
     pass->expiry = expiry_of(table_descriptor(data), shape->expiry_family, shape->expiry_qualifier);
+    pass->expiry.markers_may_count = catalog_release(pass->catalog) < RELEASE_5_3;
     pass->wanted = sorter_new(pass_swept_lane(pass) + 1, pass->resources->memory / 2, pass->resources);
     pass->workers = memory_apart(pass->resources->threads, sizeof *pass->workers);
     for (unsigned i = 0; i < pass->resources->threads; i++)

@@ -182,7 +182,8 @@ static void find_present_rows(struct replayer *replayer, const struct row *row) 
     static const struct index_rows none;
     const struct pass *pass = replayer->sink.pass;
     struct row *state = &replayer->present_state;
-    row_copy_current(state, row, &pass->expiry, pass->horizon);
+    if (!row_copy_current(state, row, &pass->expiry, pass->horizon))
+        wanted_note_doubtful_expiry(replayer->sink, row->key);
     replayer->present = state->cells.count ? maintainer_apply(replayer->for_present, state, replayer->region) : &none;
     if (replayer->present->faults.count)
         wanted_note_faults(replayer->sink, replayer->present, row->key);

@@ -10,7 +10,9 @@ enum cell_form {
     FORMS
 };
 
-static void refuse_row(struct wanted_sink sink, uint32_t member, const char *what, struct bytes key,
+#define UNWRITABLE "cannot be written, by Phoenix either"
+
+static void refuse_row(struct wanted_sink sink, uint32_t member, const char *what, struct bytes key, const char *fault,
                        const char *reason) {
     enum { SHOWN_BYTES = 200 };
     struct worker *worker = &sink.pass->workers[sink.worker];
@@ -18,15 +20,21 @@ static void refuse_row(struct wanted_sink sink, uint32_t member, const char *wha
         return;
     struct buffer text = {0};
     buffer_add_escaped(&text, (struct bytes){key.data, MIN(key.size, SHOWN_BYTES)});
-    worker->tallies[member].refusal = arena_printf(
-        &worker->arena, "%s '%s' cannot be written, by Phoenix either: %s; correct or delete that row of %s", what,
-        buffer_text(&text), reason, table_name(sink.pass->data));
+    worker->tallies[member].refusal = arena_printf(&worker->arena, "%s '%s' %s: %s; correct or delete that row of %s",
+                                                   what, buffer_text(&text), fault, reason, table_name(sink.pass->data));
     buffer_free(&text);
 }
 
 void wanted_note_faults(struct wanted_sink sink, const struct index_rows *rows, struct bytes data_key) {
     vector_each (fault, &rows->faults)
-        refuse_row(sink, fault->index, "the index row for", data_key, fault->reason);
+        refuse_row(sink, fault->index, "the index row for", data_key, UNWRITABLE, fault->reason);
+}
+
+void wanted_note_doubtful_expiry(struct wanted_sink sink, struct bytes data_key) {
+    for (uint32_t member = 0; member < sink.pass->members.count; member++)
+        refuse_row(sink, member, "the row", data_key, "needs an UPSERT of all its columns",
+                   "a delete marker keeps its old values alive in Phoenix 5.2.1 but not in 5.2.2, and the catalog does "
+                   "not tell those apart");
 }
 
 static size_t room_for(const struct index_cell *cells, size_t count) {
@@ -57,7 +65,7 @@ bool wanted_add(struct wanted_sink sink, unsigned kind, const struct index_row *
     if (!row->key.size || row->key.size > ROW_KEY_MAX_SIZE) {
         /* No index holds such a row, so there is none to delete or to look for. */
         if (kind & WANTED_ROW)
-            refuse_row(sink, row->index, "the index row", row->key, "HBase's keys have 1 to 32,767 bytes");
+            refuse_row(sink, row->index, "the index row", row->key, UNWRITABLE, "HBase's keys have 1 to 32,767 bytes");
         return true;
     }
     size_t count = kind & WANTED_ROW ? row->cell_count : 0;

@@ -30,6 +30,8 @@ bool wanted_add(struct wanted_sink sink, unsigned kind, const struct index_row *
                 const struct index_cell *deleted, size_t deleted_count, struct error *error);
 /* Notes that a data row has no index row that Phoenix could write, which refuses those indexes. */
 void wanted_note_faults(struct wanted_sink sink, const struct index_rows *rows, struct bytes data_key);
+/* Refuses every member, because what has expired of this row depends on the release. */
+void wanted_note_doubtful_expiry(struct wanted_sink sink, struct bytes data_key);
 
 /* All the records of one key. */
 struct wanted {

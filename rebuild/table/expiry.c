@@ -44,32 +44,52 @@ static bool outlived_its_family(const struct cell *cell, const struct family_lif
     return life && !life->keeps_newest && is_older_than(cell->timestamp, now, life->time_to_live);
 }
 
-/* A row lives as long as its writes follow each other within the TTL. Cells from before a longer pause had expired
- * when the row was written again, and stay so (TTLRegionScanner). Any version of any column counts as a write. */
-static void expire_whole_row(struct row *row, const struct expiry *expiry, int64_t time_to_live, int64_t now) {
-    row_keep_unhidden(row);
-    int64_t newest = row_newest_timestamp(row);
-    int64_t oldest = newest;
+typedef VECTOR(int64_t) write_times;
+
+/* Newest first; none if they are all within the TTL of each other. */
+static write_times scattered_writes(const struct row *row, int64_t time_to_live) {
+    write_times writes = {0};
+    int64_t oldest = INT64_MAX;
     vector_each (cell, &row->cells)
         oldest = MIN(oldest, cell->timestamp);
-    VECTOR(int64_t) writes = {0};
-    if (is_older_than(oldest, newest, time_to_live)) {
+    if (is_older_than(oldest, row_newest_timestamp(row), time_to_live)) {
         vector_each (cell, &row->cells)
             *vector_add(&writes) = cell->timestamp;
         vector_sort(&writes, compare_newest_first);
     }
+    return writes;
+}
+
+/* Frees the writes. */
+static int64_t end_of_last_pause(write_times writes, int64_t newest, int64_t time_to_live) {
+    int64_t end = INT64_MIN;
+    for (size_t i = 1; end == INT64_MIN && i < writes.count; i++) {
+        if (writes.items[i - 1] <= newest && is_older_than(writes.items[i], writes.items[i - 1], time_to_live))
+            end = writes.items[i - 1];
+    }
+    vector_free(&writes);
+    return end;
+}
+
+/* A row lives as long as its writes follow each other within the TTL. Cells from before a longer pause had expired
+ * when the row was written again, and stay so (TTLRegionScanner). Any version of any column counts as a write. */
+static bool expire_whole_row(struct row *row, const struct expiry *expiry, int64_t time_to_live, int64_t now) {
+    write_times stored = expiry->markers_may_count ? scattered_writes(row, time_to_live) : (write_times){0};
+    row_keep_unhidden(row);
+    int64_t newest = row_newest_timestamp(row);
+    int64_t alive_from = end_of_last_pause(scattered_writes(row, time_to_live), newest, time_to_live);
+    int64_t doubtful_from = expiry->markers_may_count ? end_of_last_pause(stored, newest, time_to_live) : alive_from;
     row_keep_newest(row);
     /* Without that column Phoenix shows even an old row until it is compacted, but none of its index rows. */
     const struct cell *renewal = row_find(row, expiry->row_family, expiry->row_qualifier);
     if (is_older_than(renewal ? renewal->timestamp : newest, now, time_to_live))
         row->cells.count = 0;
-    for (size_t i = 1; i < writes.count; i++) {
-        if (is_older_than(writes.items[i], writes.items[i - 1], time_to_live)) {
-            row_drop_older_than(row, writes.items[i - 1]);
-            break;
-        }
-    }
-    vector_free(&writes);
+    if (alive_from == INT64_MIN)
+        return true;
+    row_drop_older_than(row, doubtful_from);
+    size_t count = row->cells.count;
+    row_drop_older_than(row, alive_from);
+    return row->cells.count == count;
 }
 
 static bool may_expire(const struct row *row, const struct expiry *expiry) {
@@ -80,7 +100,7 @@ static bool may_expire(const struct row *row, const struct expiry *expiry) {
 }
 
 /* HBase passes over an expired cell before it can hide another. */
-void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
+bool row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
     const struct family_life *whole = NULL;
     if (may_expire(row, expiry)) {
         whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : NULL;
@@ -89,24 +109,24 @@ void row_keep_current(struct row *row, const struct expiry *expiry, int64_t now)
                         (whole || !outlived_its_family(cell, life_of(expiry, cell->family), now)));
     }
     if (whole)
-        expire_whole_row(row, expiry, whole->time_to_live, now);
-    else
-        row_keep_newest(row);
+        return expire_whole_row(row, expiry, whole->time_to_live, now);
+    row_keep_newest(row);
+    return true;
 }
 
-static void copy_current(struct row *to, const struct row *from, uint32_t ignored_origins, const struct expiry *expiry,
+static bool copy_current(struct row *to, const struct row *from, uint32_t ignored_origins, const struct expiry *expiry,
                          int64_t now) {
     if (!may_expire(from, expiry)) {
         row_copy_newest(to, from, ignored_origins);
-        return;
+        return true;
     }
     row_copy(to, from);
     row_keep_if(to, cell, !(cell->origin & ignored_origins));
-    row_keep_current(to, expiry, now);
+    return row_keep_current(to, expiry, now);
 }
 
-void row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now) {
-    copy_current(to, history, ORIGIN_SUPERSEDED, expiry, now);
+bool row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now) {
+    return copy_current(to, history, ORIGIN_SUPERSEDED, expiry, now);
 }
 
 void row_copy_state(struct row *to, const struct row *cells, const struct expiry *expiry, int64_t now) {

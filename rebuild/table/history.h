@@ -42,7 +42,7 @@ static inline bool row_is_touched(const struct row *row) {
     return false;
 }
 
-/* Copies what a reader sees of a row from such a cursor. */
-void row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now);
+/* Copies what a reader sees of a row from such a cursor. Returns as row_keep_current does. */
+bool row_copy_current(struct row *to, const struct row *history, const struct expiry *expiry, int64_t now);
 /* The same, with superseded cells counting too. */
 void row_copy_state(struct row *to, const struct row *cells, const struct expiry *expiry, int64_t now);

@@ -2,6 +2,7 @@
 
 #include "rebuild/table/expiry.h"
 #include "rebuild/table/row_sort.h"
+#include "tests/unit/support/cases.h"
 #include "tests/unit/support/indexes.h"
 
 #include <ctype.h>
@@ -44,7 +45,7 @@ Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
 }
 
 /* Takes "QUALIFIER@SECONDS ..." in order, and gives back what is seen at second 1000 with a TTL of 100. A capital
- * stands for a marker on that column, and a `t` has the tags. */
+ * stands for a marker on that column, and a `t` has the tags. A "?" follows what depends on whether markers count. */
 static const char *seen(const char *cells, bool whole_rows, const char *min_versions, struct bytes tags) {
     struct setting settings[] = {{"TTL", "100"}, {"MIN_VERSIONS", min_versions}};
     struct family_descriptor family = {BYTES("0"), {settings, COUNT_OF(settings)}};
@@ -57,13 +58,14 @@ static const char *seen(const char *cells, bool whole_rows, const char *min_vers
                               .type = isupper(*at) ? CELL_DELETE_COLUMN : CELL_PUT};
         cell->timestamp = strtoll(at + 2, &at, 10) * 1000;
     }
-    row_keep_current(&row, &expiry, 1000 * 1000LL);
+    expiry.markers_may_count = true;
+    bool certain = row_keep_current(&row, &expiry, 1000 * 1000LL);
     const char *text = "";
     vector_each (cell, &row.cells)
         text = text_of("%s%s%c@%d", text, *text ? " " : "", cell->qualifier.data[0], (int)(cell->timestamp / 1000));
     vector_free(&row.cells);
     expiry_free(&expiry);
-    return text;
+    return certain ? text : text_of("%s?", text);
 }
 
 Test(expiry, cells_expire_one_by_one_in_hbase) {
@@ -93,10 +95,22 @@ Test(expiry, any_version_keeps_a_whole_row_alive) {
         cr_expect_str_eq(seen(rows[i][0], true, "0", BYTES("")), rows[i][1], "%s", rows[i][0]);
 }
 
-/* From the source of Phoenix 5.2.2 and 5.3, which look for pauses with ordinary scans. */
-Test(expiry, markers_and_hidden_puts_do_not_bridge_a_pause) {
-    cr_expect_str_eq(seen("_@950 _@770 a@770 B@950 b@860", true, "0", BYTES("")), "_@950");
-    cr_expect_str_eq(seen("_@950 _@770 a@770 B@860", true, "0", BYTES("")), "_@950");
+/* Phoenix 5.2.1 shows `a`. By their source, 5.2.2 and 5.3 do not, as they look for pauses with ordinary scans. */
+Test(expiry, markers_and_hidden_puts_may_bridge_a_pause) {
+    cr_expect_str_eq(seen("_@950 _@770 a@770 B@950 b@860", true, "0", BYTES("")), "_@950?");
+    cr_expect_str_eq(seen("_@950 _@770 a@770 B@860", true, "0", BYTES("")), "_@950?");
+    cr_expect_str_eq(seen("_@950 _@770 a@770 B@840", true, "0", BYTES("")), "_@950");
+    cr_expect_str_eq(seen("_@950 _@770 a@950 a@770 B@860", true, "0", BYTES("")), "_@950 a@950");
+}
+
+Test(expiry, a_row_that_the_releases_show_differently_is_refused) {
+    const char *folder = unpack_case("bridged-pause");
+    static const char *const methods[] = {"replay --overlap 1ms", "reconcile", "full"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        struct run run = run_on_case(folder, "rebuild", text_of("-o out --method %s", methods[i]));
+        assert_status(run, STATUS_REFUSED);
+        assert_contains(text_of("%s%s", run.out, run.err), "the row 'bridged' needs an UPSERT");
+    }
 }
 
 /* As HBase 2.5 shows it. */
