@@ -55,10 +55,10 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -w -c -o $@ $<
 
 # The two shipped scripts are each bundled into one file. load.sh goes into the binary.
-$(BUILD)/rebuild/playbook/playbook.o: $(BUILD)/generated/load.sh
-$(BUILD)/generated/load.sh: rebuild/playbook/load.sh
+$(BUILD)/rebuild/playbook/playbook.o: $(BUILD)/generated/bundled/load.sh
+$(BUILD)/generated/bundled/load.sh: rebuild/playbook/load.sh
 $(BUILD)/rekindle-recover: contrib/rekindle-recover
-$(BUILD)/generated/load.sh $(BUILD)/rekindle-recover: $(addprefix rebuild/playbook/,*.sh cluster.rb bundle)
+$(BUILD)/generated/bundled/load.sh $(BUILD)/rekindle-recover: $(addprefix rebuild/playbook/,*.sh cluster.rb bundle)
 	@mkdir -p $(@D)
 	rebuild/playbook/bundle $(filter %/$(@F),$^) >$@ && chmod +x $@
 
@@ -122,7 +122,7 @@ demo: $(BUILD)/rekindle
 $(PYTHON_TOOLS): .ci/requirements.txt
 	@python3 -m venv --clear $@ && $@/bin/pip -q --disable-pip-version-check install -r $< || { rm -rf $@ && false; }
 
-lint: $(GENERATED) $(BUILD)/generated/load.sh $(PYTHON_TOOLS)
+lint: $(GENERATED) $(BUILD)/generated/bundled/load.sh $(PYTHON_TOOLS)
 	@.ci/lint $(ALL_CPPFLAGS) -std=gnu23 $(WARNINGS)
 
 install: $(BUILD)/rekindle

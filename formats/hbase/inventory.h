@@ -35,4 +35,4 @@ void inventory_folders_of(const struct inventory *inventory, const char *table, 
                           table_folders *folders);
 
 /* Looks into a loose file. */
-bool inventory_counts_as(struct location file, enum source_content wanted, bool *counts, struct error *error);
+bool inventory_counts_as(struct location location, enum source_content wanted, bool *counts, struct error *error);

@@ -52,15 +52,15 @@ struct stored_table {
 };
 
 /* Borrows the sources. */
-bool layout_open(const source_list *sources, struct layout **layout, struct error *error);
+bool layout_open(const source_list *sources, struct layout **opened, struct error *error);
 void layout_close(struct layout *layout);
 
 /* Takes the table that this snapshot holds from it, even if data/ has the table too. Call it before layout_table. */
-bool layout_prefer_snapshot(struct layout *layout, const char *snapshot, struct error *error);
+bool layout_prefer_snapshot(struct layout *layout, const char *name, struct error *error);
 
 typedef VECTOR(const char *) name_list;
 /* Every table in data/ or in a snapshot, sorted. */
-bool layout_table_names(struct layout *layout, const name_list **names, struct error *error);
+bool layout_table_names(struct layout *layout, const name_list **result, struct error *error);
 /* From data/, or else from the table's newest snapshot. Sets NULL if the sources have neither. Of several copies,
  * the first in the order of the sources is taken, whole. */
 bool layout_table(struct layout *layout, const char *name, const struct stored_table **table, struct error *error);

@@ -16,10 +16,10 @@ void table_free(struct loaded_table *table);
 bool entry_is_region(const struct source_entry *entry);
 bool entry_is_family(const struct source_entry *entry);
 
-bool table_read_descriptor(struct location folder, struct arena *arena, struct table_descriptor *descriptor,
+bool table_read_descriptor(struct location location, struct arena *arena, struct table_descriptor *descriptor,
                            struct error *error);
 /* Reads the regions in `table.location`, once the descriptor is known. */
-bool table_read_regions(struct loaded_table *table, struct finder *finder, struct error *error);
+bool table_read_regions(struct loaded_table *loaded, struct finder *finder, struct error *error);
 /* Appends the HFiles that lie in the regions of a table's folder, whatever state its descriptors are in. */
 bool table_list_hfiles(struct location folder, struct arena *arena, location_list *files, struct error *error);
 

@@ -27,7 +27,7 @@ struct hfile_facts {
 };
 
 /* Reads only metadata. The file is then thread-safe, and must outlive its cursors. */
-bool hfile_open(struct source *source, const char *path, struct hfile **file, struct error *error);
+bool hfile_open(struct source *source, const char *path, struct hfile **opened, struct error *error);
 void hfile_close(struct hfile *file);
 const char *hfile_name(const struct hfile *file);
 const struct hfile_facts *hfile_facts(const struct hfile *file);

@@ -72,14 +72,14 @@ const char *source_address_shown(const char *address, struct arena *arena);
 /* Whether anything is at the address. */
 bool source_reach(const char *address, const struct source_options *options, struct error *error);
 /* Opens any one address, with the layers that belong to each copy. */
-bool source_open_copy(const char *address, const struct source_options *options, struct source **source,
+bool source_open_copy(const char *address, const struct source_options *options, struct source **opened,
                       struct error *error);
 
 bool replicated_source_open(const char *const *addresses, size_t count, const struct source_options *options,
-                            struct source **source, struct error *error);
+                            struct source **opened, struct error *error);
 /* Looks only at its spelling. */
 bool webhdfs_check_address(const char *address, struct error *error);
-bool webhdfs_source_open(const char *address, const struct source_options *options, struct source **source,
+bool webhdfs_source_open(const char *address, const struct source_options *options, struct source **opened,
                          struct error *error);
 bool local_source_open(const char *address, const struct source_options *options, struct source **source,
                        struct error *error);

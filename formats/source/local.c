@@ -21,6 +21,7 @@ static bool add_entry(int folder, const char *folder_name, const struct dirent *
                       source_listing *listing, struct error *error) {
     struct stat status = {.st_mode = S_IFDIR};
     /* A dangling link is listed as a file, so that whoever needs it fails rather than goes without. */
+    // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): dirfd cannot fail on an open folder
     if (found->d_type != DT_DIR && fstatat(folder, found->d_name, &status, 0) &&
         (errno != ENOENT || fstatat(folder, found->d_name, &status, AT_SYMLINK_NOFOLLOW)))
         return errno == ENOENT || fail(error, STATUS_IO, "%s/%s: cannot examine: %m", folder_name, found->d_name);

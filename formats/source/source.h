@@ -51,7 +51,7 @@ bool source_open(const char *address, const struct source_options *options, stru
                  struct error *error);
 /* One tree that has several copies, the primary first. */
 bool source_open_copies(const char *const *addresses, size_t count, const struct source_options *options,
-                        struct source **source, struct error *error);
+                        struct source **opened, struct error *error);
 void source_close(struct source *source);
 /* The address, less any secret. */
 const char *source_name(const struct source *source);

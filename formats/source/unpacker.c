@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 enum { BLOCK_SIZE = 256 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
-_Static_assert((int)SOURCE_MOST_BEGUN <= (int)BLOCK_SIZE, "a pipe's start must fit into the first block");
+_Static_assert((size_t)SOURCE_MOST_BEGUN <= BLOCK_SIZE, "a pipe's start must fit into the first block");
 
 struct unpacker {
     struct packed_input input;

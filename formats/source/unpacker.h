@@ -30,7 +30,7 @@ struct packed_entry {
 };
 
 /* Borrows what the input points to. Close the unpacker even after a failure. */
-bool unpacker_open(struct packed_input input, struct unpacker **unpacker, struct error *error);
+bool unpacker_open(struct packed_input input, struct unpacker **opened, struct error *error);
 void unpacker_close(struct unpacker *unpacker);
 enum step unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, struct error *error);
 /* One of these two follows each entry. Skipping sets the entry's true size. */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 static const char script[] = {
-#embed <load.sh> suffix(, 0)
+#embed "bundled/load.sh" suffix(, 0)
 };
 static const char variables_mark[] = "# bundle: manifest\n";
 static const char files_folder[] = "hfiles/";

@@ -32,7 +32,7 @@ bool calendar_join(const struct date *date, enum calendar calendar, int64_t *mil
 bool calendar_parse(struct bytes text, enum calendar calendar, struct phoenix_timestamp *time);
 
 /* Patterns of SimpleDateFormat that need no locale: y, M, d, H, m, s, S, and D for printing. */
-bool calendar_pattern_supported(struct bytes pattern, bool parsing);
-bool calendar_print(struct buffer *text, struct bytes pattern, int64_t millis);
+bool calendar_pattern_supported(struct bytes text, bool parsing);
+bool calendar_print(struct buffer *text, struct bytes format, int64_t millis);
 /* Takes only text that the pattern would print, and ignores what follows it, as Java does. */
-bool calendar_parse_pattern(struct bytes text, struct bytes pattern, int64_t *millis);
+bool calendar_parse_pattern(struct bytes text, struct bytes format, int64_t *millis);

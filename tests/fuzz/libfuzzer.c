@@ -1,7 +1,7 @@
 /* One binary serves every target: $FUZZ_TARGET names it. */
 #include "tests/fuzz/targets/targets.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size); // NOLINT(misc-use-internal-linkage): libFuzzer calls it
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static fuzz_target *target;

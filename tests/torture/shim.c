@@ -58,10 +58,11 @@ static void spoil(const char *call, int descriptor, const char *name, long numbe
         abort();
     if (!strcmp(fault, "vanish"))
         syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-    if (atoi(fault))
-        kill(getpid(), atoi(fault));
+    int signal_number = (int)strtol(fault, NULL, 10);
+    if (signal_number)
+        kill(getpid(), signal_number);
     if (getenv("FAULT_PAUSE"))
-        usleep((useconds_t)atoi(getenv("FAULT_PAUSE")));
+        usleep((useconds_t)strtoul(getenv("FAULT_PAUSE"), NULL, 10));
 }
 
 /* Counts an operation, and says whether it must fail. */

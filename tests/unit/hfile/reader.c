@@ -1,6 +1,9 @@
 /* The files here were written, and listed, by real HBase. */
 #include "tests/unit/hfile/helpers.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static const char *fixture(const char *name) {
     static const char *folder;
     if (!folder)
@@ -146,7 +149,7 @@ static size_t count_unnoticed_flips(const char *name) {
     const uint8_t *trailer = memmem(content.data, content.size, "TRABLK", 6);
     size_t trailer_at = (size_t)(trailer - content.data);
     const char *path = write_file(scratch_path("flipped"), buffer_bytes(&content));
-    FILE *stream = fopen(path, "r+e");
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
     size_t unnoticed = 0;
     for (size_t bit = 0; bit < content.size * 8; bit += bit / 8 < trailer_at ? 11 : 1) {
         if (bit / 8 > trailer_at + 100 && bit / 8 < content.size - 4)
@@ -154,7 +157,7 @@ static size_t count_unnoticed_flips(const char *name) {
         struct error error;
         struct opened_hfile opened;
         struct hfile_tally tally;
-        assert_ok(disk_write_at(fileno(stream), path, bit / 8,
+        assert_ok(disk_write_at(descriptor, path, bit / 8,
                                 (struct bytes){&(uint8_t){content.data[bit / 8] ^ 1 << bit % 8}, 1}, &error));
         if (try_open_hfile(path, &opened, &error)) {
             unnoticed += list_hfile(opened.file, &text, &error) && !bytes_equal(buffer_bytes(&text), expected);
@@ -164,9 +167,9 @@ static size_t count_unnoticed_flips(const char *name) {
         } else {
             cr_assert(error.status == STATUS_DAMAGED || error.status == STATUS_REFUSED, "%s", error.message);
         }
-        assert_ok(disk_write_at(fileno(stream), path, bit / 8, (struct bytes){content.data + bit / 8, 1}, &error));
+        assert_ok(disk_write_at(descriptor, path, bit / 8, (struct bytes){content.data + bit / 8, 1}, &error));
     }
-    (void)fclose(stream);
+    close(descriptor);
     buffer_free(&content);
     buffer_free(&text);
     return unnoticed;
