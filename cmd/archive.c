@@ -14,8 +14,7 @@ static struct {
     int64_t keep_from;
 } settings;
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_option(struct invocation *, int key, const char *value, struct error *error) {
     if (key == 'o') {
         settings.folder = value;
         return true;
@@ -32,17 +31,17 @@ static const struct option_group archive_options = {
     (const struct argp_option[]){
         {"output", 'o', "DIR", 0, "The archive: a new or empty folder, or one from an earlier run", 0},
         {"keep", OPTION_KEEP, "DURATION", 0, "Remove segments that ended longer ago than this; by default all stay", 0},
-        {0},
+        {},
     },
     take_option,
 };
 
 /* Sources are only read, and an archive inside one would pass for the cluster's own segments. */
 static bool check_outside(const char *folder, const char *address, struct arena *arena, struct error *error) {
-    char *source = realpath(address, NULL);
-    char *place = NULL;
+    char *source = realpath(address, nullptr);
+    char *place = nullptr;
     char *path = arena_text(arena, bytes_of(folder));
-    while (!(place = realpath(path, NULL)) && strcmp(path, ".") != 0 && strcmp(path, "/") != 0)
+    while (!(place = realpath(path, nullptr)) && strcmp(path, ".") != 0 && strcmp(path, "/") != 0)
         path = dirname(path);
     bool inside =
         source && place &&
@@ -69,11 +68,11 @@ static json_t *tell_event(const struct archive_event *event) {
     else
         tell_error("%s", event->message);
     return json_pack("{ss so so*}", "kind", kinds[event->kind], "segment", json_text(event->segment), "message",
-                     event->message ? json_text(event->message) : NULL);
+                     event->message ? json_text(event->message) : nullptr);
 }
 
 static void report_run(struct invocation *invocation, const struct archive_report *report) {
-    struct totals totals = {0};
+    struct totals totals = {};
     json_t *events = json_array();
     vector_each (event, &report->events) {
         totals.events[event->kind]++;
@@ -94,9 +93,9 @@ static void report_run(struct invocation *invocation, const struct archive_repor
     invocation->result =
         json_pack("{sI sI sI sI sI sI so}", "segments", report->segments, "copied", copied, "bytes", totals.size,
                   "stored_bytes", totals.stored_size, "pruned", pruned, "lost", lost, "events", events);
-    metric_add("archive_segments", "Segments in the archive", (double)report->segments, NULL);
-    metric_add("archive_copied_bytes", "Bytes copied by this run, before compression", (double)totals.size, NULL);
-    metric_add("archive_losses", "Losses that this run found", (double)lost, NULL);
+    metric_add("archive_segments", "Segments in the archive", (double)report->segments, nullptr);
+    metric_add("archive_copied_bytes", "Bytes copied by this run, before compression", (double)totals.size, nullptr);
+    metric_add("archive_losses", "Losses that this run found", (double)lost, nullptr);
     if (!invocation->json && print_verbosity() != VERBOSITY_QUIET)
         print_line("Segments copied: %s (%s, stored as %s). Pruned: %s. Now in the archive: %s.",
                    show_count(copied).text, show_size(totals.size).text, show_size(totals.stored_size).text,
@@ -106,9 +105,9 @@ static void report_run(struct invocation *invocation, const struct archive_repor
 static bool run(struct invocation *invocation, struct error *error) {
     if (!settings.folder || !*settings.folder)
         return fail(error, STATUS_USAGE, "name the archive's folder with -o DIR");
-    struct layout *layout = NULL;
-    const location_list *segments = NULL;
-    struct archive_report report = {0};
+    struct layout *layout = nullptr;
+    const location_list *segments = nullptr;
+    struct archive_report report = {};
     bool ok = check_outside(settings.folder, invocation->operands.items[0], &invocation->arena, error) &&
               open_sources(invocation, error) && layout_open(&invocation->sources, &layout, error) &&
               layout_wal_segments(layout, &segments, error) &&

@@ -14,9 +14,7 @@ static struct {
     bool raw, scans, per_region;
 } requested;
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
-    (void)error;
+static bool take_option(struct invocation *, int key, const char *value, struct error *) {
     if (key == OPTION_RANGE)
         *vector_add(&requested.ranges) = value;
     if (key == OPTION_TABLE)
@@ -34,12 +32,12 @@ static const struct option_group estimate_options = {
     (const struct argp_option[]){
         {"range", OPTION_RANGE, "FROM..TO", 0,
          "Keys from FROM up to but not including TO, or without the dots those that start so; repeatable", 0},
-        {"raw", OPTION_RAW, NULL, 0, "Take every key as a row key, even without a \\x", 0},
+        {"raw", OPTION_RAW, nullptr, 0, "Take every key as a row key, even without a \\x", 0},
         {"table", OPTION_TABLE, "NAME", 0, "The table or index; needed for a root directory", 0},
         {"family", OPTION_FAMILY, "NAME", 0, "Use this family's posts, as a query does that filters on it alone", 0},
-        {"scans", OPTION_SCANS, NULL, 0, "List the parallel scans, cut at regions and guide posts", 0},
-        {"per-region", OPTION_PER_REGION, NULL, 0, "List one scan for each region instead", 0},
-        {0},
+        {"scans", OPTION_SCANS, nullptr, 0, "List the parallel scans, cut at regions and guide posts", 0},
+        {"per-region", OPTION_PER_REGION, nullptr, 0, "List one scan for each region instead", 0},
+        {},
     },
     take_option,
 };
@@ -61,7 +59,7 @@ struct estimating {
 /* A plain file opens as a tree that holds only it. */
 static bool open_lone_file(struct estimating *run, struct error *error) {
     struct source *source = run->invocation->sources.items[0];
-    source_listing listing = {0};
+    source_listing listing = {};
     bool recognised = false;
     bool ok = source_list_folder(source, "", &run->invocation->arena, &listing, error);
     if (ok && run->invocation->sources.count == 1 && listing.count == 1 && !listing.items[0].is_folder) {
@@ -73,7 +71,7 @@ static bool open_lone_file(struct estimating *run, struct error *error) {
     vector_free(&listing);
     if (run->file && !recognised) {
         source_file_close(run->file);
-        run->file = NULL;
+        run->file = nullptr;
     }
     return ok;
 }
@@ -87,8 +85,8 @@ static bool open_posts(struct estimating *run, struct error *error) {
         return guideposts_open(&run->posts.tree, run->file, error);
     if (!requested.table)
         return fail(error, STATUS_USAGE, "give one OUT/stats/TABLE.guideposts file, or a root directory and --table");
-    const struct catalog *catalog = NULL;
-    const struct table_info *table = NULL;
+    const struct catalog *catalog = nullptr;
+    const struct table_info *table = nullptr;
     if (!open_cluster(invocation, error) || !cluster_catalog(invocation->cluster, &catalog, error))
         return false;
     if (!cluster_catalog_table(invocation->cluster))
@@ -96,7 +94,7 @@ static bool open_posts(struct estimating *run, struct error *error) {
     if (!catalog_find_table(catalog, requested.table, &table, error))
         return false;
     if (strcmp(requested.table, table->hbase_table) != 0)
-        run->name = table->is_view ? NULL : table->label;
+        run->name = table->is_view ? nullptr : table->label;
     return posts_from_system_stats(invocation->cluster, table->hbase_table, &run->posts, error);
 }
 

@@ -6,7 +6,7 @@
 const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
 #include "cmd/commands.def"
-    NULL,
+    nullptr,
 };
 
 int main(int argc, char **argv) {
@@ -23,5 +23,5 @@ int main(int argc, char **argv) {
         machine_fill_defaults(&invocation.resources, "");
         ok = ending_watch(&error) && invocation.command->run(&invocation, &error);
     }
-    return (int)ending_finish(ok ? NULL : &error);
+    return (int)ending_finish(ok ? nullptr : &error);
 }

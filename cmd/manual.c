@@ -115,7 +115,7 @@ static bool save_page(struct invocation *invocation, const char *name, struct bu
 
 static bool write_manual(struct invocation *invocation, struct error *error) {
     struct arena *arena = &invocation->arena;
-    struct buffer page = {0};
+    struct buffer page = {};
     add_overview_page(&page, arena);
     bool ok = save_page(invocation, "rekindle", &page, error);
     for (const struct command *const *command = commands; ok && *command; command++) {

@@ -19,7 +19,7 @@ static void find_left_alone(const struct plan *plan, const index_list *all, inde
 static void print_rebuild_command(struct invocation *invocation) {
     const struct plan_request *request = &requested_plan;
     struct shown since = show_time(request->since);
-    name_list words = {0};
+    name_list words = {};
     vector_each (name, &request->indexes) {
         words_add_option(&words, "--index", *name);
     }
@@ -30,7 +30,7 @@ static void print_rebuild_command(struct invocation *invocation) {
     if (request->overlap != DEFAULT_OVERLAP_MS)
         words_add_option(&words, "--overlap", arena_printf(&invocation->arena, "%" PRId64 "ms", request->overlap));
     if (!requested_output.statistics)
-        words_add_option(&words, "--no-stats", NULL);
+        words_add_option(&words, "--no-stats", nullptr);
     words_add_option(&words, "-o", requested_output.output ? requested_output.output : "repair");
     report_next_command(invocation, "rebuild", &words);
     vector_free(&words);
@@ -55,7 +55,7 @@ static bool plan_from_cluster(struct invocation *invocation, struct error *error
     const struct catalog *catalog;
     if (!make_plan(invocation, &plan, error) || !cluster_catalog(invocation->cluster, &catalog, error))
         return false;
-    index_list left = {0};
+    index_list left = {};
     find_left_alone(plan, catalog_indexes(catalog), &left);
     size_t refused = report_record(invocation, plan, false);
     report_record_left_alone(invocation, &left);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { HEAD_SIZE = 4096 };
-_Static_assert(2 * HEAD_SIZE <= SOURCE_MOST_BEGUN, "reading the head can overshoot by one read");
+static_assert(2 * HEAD_SIZE <= SOURCE_MOST_BEGUN, "reading the head can overshoot by one read");
 
 static bool read_up_to(int descriptor, const char *path, size_t size, struct buffer *content, struct error *error) {
     for (ssize_t count = 1; count && content->size < size; content->size += (size_t)count) {
@@ -28,7 +28,7 @@ static bool read_up_to(int descriptor, const char *path, size_t size, struct buf
 static bool read_if_text(struct invocation *invocation, const char *path, struct buffer *content, bool *is_text,
                          struct error *error) {
     bool standard_input = !strcmp(path, "-");
-    struct stat status = {0};
+    struct stat status = {};
     *is_text = false;
     if (!standard_input && (stat(path, &status) || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))))
         return true;
@@ -186,7 +186,7 @@ static int compare_indexes(const void *left, const void *right) {
 
 /* Indexes of different schemas or tenants may look alike here, and labels must be unique. */
 static void number_namesakes(struct arena *arena, const index_list *sorted) {
-    const char *previous = NULL;
+    const char *previous = nullptr;
     size_t count = 0;
     vector_each (each, sorted) {
         struct index_info *index = (struct index_info *)*each;
@@ -198,9 +198,9 @@ static void number_namesakes(struct arena *arena, const index_list *sorted) {
 }
 
 static bool plan_query(struct invocation *invocation, const struct saved_query *query, struct error *error) {
-    index_list all = {0};
-    index_list left = {0};
-    struct plan plan = {0};
+    index_list all = {};
+    index_list left = {};
+    struct plan plan = {};
     vector_each (saved, &query->indexes) {
         *vector_add(&all) = describe(&invocation->arena, saved);
     }
@@ -223,8 +223,8 @@ static bool plan_query(struct invocation *invocation, const struct saved_query *
 
 bool plan_from_saved_query(struct invocation *invocation, bool *was_query, struct error *error) {
     const char *path = invocation->operands.items[0];
-    struct buffer content = {0};
-    struct saved_query query = {0};
+    struct buffer content = {};
+    struct saved_query query = {};
     *was_query = false;
     bool ok = invocation->operands.count > 1 || read_if_text(invocation, path, &content, was_query, error);
     if (ok && *was_query)

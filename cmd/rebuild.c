@@ -6,7 +6,7 @@
 
 static void print_split_points(const char *const *points) {
     enum { MOST_SHOWN = 8 };
-    struct buffer shown = {0};
+    struct buffer shown = {};
     size_t count = 0;
     for (; points[count]; count++)
         if (count < MOST_SHOWN)
@@ -38,7 +38,7 @@ static void print_job(const struct index_job *job) {
 
 static void print_next_steps(struct invocation *invocation, const struct plan *plan) {
     const char *output = requested_output.output;
-    name_list words = {0};
+    name_list words = {};
     bool needs_emptying = false;
     vector_each (job, &plan->jobs) {
         if (job->refusal)
@@ -82,7 +82,7 @@ static bool rebuild(struct invocation *invocation, struct error *error) {
         return false;
     size_t refused = report_record(invocation, plan, true);
     bool written = !refused || refused < plan->jobs.count;
-    json_object_set_new(invocation->result, "output", json_text(written ? requested_output.output : NULL));
+    json_object_set_new(invocation->result, "output", json_text(written ? requested_output.output : nullptr));
     invocation->status = plan_status(plan);
     if (!invocation->json && print_verbosity() != VERBOSITY_QUIET)
         print_report(invocation, plan, refused);

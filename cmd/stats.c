@@ -12,8 +12,7 @@ enum { OPTION_TABLE = FIRST_LONG_OPTION, OPTION_WIDTH };
 
 static struct stats_options requested = {.width = WIDTH_FROM_CATALOG};
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_option(struct invocation *, int key, const char *value, struct error *error) {
     uint64_t width = 0;
     if (key == 'o') {
         requested.output = value;
@@ -34,7 +33,7 @@ static const struct option_group counting_options = {
         {"table", OPTION_TABLE, "NAME", 0, "Take only this table and its indexes; repeatable", 0},
         {"width", OPTION_WIDTH, "BYTES", 0,
          "The bytes between posts (default: the table's GUIDE_POSTS_WIDTH, or 300 MiB); 0 removes them", 0},
-        {0},
+        {},
     },
     take_option,
 };
@@ -44,7 +43,7 @@ static struct region_chart chart_of(const struct table_posts *posts) {
 }
 
 static struct row_total total_of(const struct table_posts *posts) {
-    struct row_total total = {0};
+    struct row_total total = {};
     for (size_t region = 0; region < posts->tree.regions.count; region++) {
         total.rows += posts->region_totals[region].rows;
         total.bytes += posts->region_totals[region].bytes;
@@ -81,9 +80,9 @@ static json_t *record_table(const struct counted_table *table) {
                                                   (json_int_t)family->width, "posts", (json_int_t)family->total.posts));
         posts += family->total.posts;
     }
-    metric_add("guide_posts", "Guide posts written.", (double)posts, "table", table->name, NULL);
-    metric_add("table_rows", "Rows counted for guide posts.", (double)total.rows, "table", table->name, NULL);
-    metric_add("table_bytes", "Bytes counted for guide posts.", (double)total.bytes, "table", table->name, NULL);
+    metric_add("guide_posts", "Guide posts written.", (double)posts, "table", table->name, nullptr);
+    metric_add("table_rows", "Rows counted for guide posts.", (double)total.rows, "table", table->name, nullptr);
+    metric_add("table_bytes", "Bytes counted for guide posts.", (double)total.bytes, "table", table->name, nullptr);
     return memory_checked(json_pack("{so sI sI sb so so}", "table", json_text(table->name), "rows",
                                     (json_int_t)total.rows, "bytes", (json_int_t)total.bytes, "loadable", !table->kept,
                                     "families", families, "regions", chart_json(&chart)));
@@ -127,7 +126,7 @@ static void report(struct invocation *invocation, const struct stats_result *res
 static bool stats(struct invocation *invocation, struct error *error) {
     if (!requested.output)
         return fail(error, STATUS_USAGE, "stats needs -o OUT, the folder to write");
-    struct stats_result result = {0};
+    struct stats_result result = {};
     bool ok = open_cluster(invocation, error) && run_stats(invocation->cluster, &requested, &result, error);
     if (ok)
         report(invocation, &result);

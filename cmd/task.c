@@ -9,8 +9,7 @@ enum { OPTION_JOB = FIRST_LONG_OPTION, OPTION_MAP, OPTION_REDUCE };
 
 static struct task_request requested;
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_option(struct invocation *, int key, const char *value, struct error *error) {
     uint64_t number = 0;
     if (key == OPTION_JOB) {
         requested.job = value;
@@ -30,7 +29,7 @@ static const struct option_group task_options = {
         {"job", OPTION_JOB, "DIR", 0, "The job's folder", 0},
         {"map", OPTION_MAP, "N", 0, "Run this map task, which writes records to standard output", 0},
         {"reduce", OPTION_REDUCE, "N", 0, "Run this reduce task, which reads them from standard input", 0},
-        {0},
+        {},
     },
     take_option,
 };

@@ -6,8 +6,7 @@ enum { OPTION_WITH = FIRST_LONG_OPTION };
 
 static const char *laid_over;
 
-static bool take_verify_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation, (void)key, (void)error;
+static bool take_verify_option(struct invocation *, int, const char *value, struct error *) {
     laid_over = value;
     return true;
 }
@@ -16,7 +15,7 @@ static const struct option_group verify_options = {
     "Verification",
     (const struct argp_option[]){
         {"with", OPTION_WITH, "OUT", 0, "Check the indexes as they would be once this output is loaded", 0},
-        {0},
+        {},
     },
     take_verify_option,
 };
@@ -58,7 +57,7 @@ static void print_job(const struct index_job *job) {
 }
 
 static void print_repair_command(const struct invocation *invocation, const struct plan *plan) {
-    name_list words = {0};
+    name_list words = {};
     vector_each (job, &plan->jobs) {
         if (differs(job))
             words_add_option(&words, "--index", job->index->label);

@@ -67,14 +67,14 @@ static inline struct key_range key_ranges_shared(struct key_range a, struct key_
 
 static inline struct cell cell_marker(enum cell_type type, struct bytes family, struct bytes qualifier,
                                       int64_t timestamp) {
-    return (struct cell){family, qualifier, {NULL, 0}, {NULL, 0}, timestamp, 0, 0, (uint8_t)type};
+    return (struct cell){family, qualifier, {nullptr, 0}, {nullptr, 0}, timestamp, 0, 0, (uint8_t)type};
 }
 
 static inline bool cell_type_is_valid(unsigned type) {
     return type == CELL_PUT || (type >= CELL_DELETE && type <= CELL_DELETE_FAMILY && type % 2 == 0);
 }
 
-static inline __attribute__((always_inline)) int cell_compare_columns(const struct cell *a, const struct cell *b) {
+[[gnu::always_inline]] static inline int cell_compare_columns(const struct cell *a, const struct cell *b) {
     if (!bytes_equal(a->family, b->family))
         return bytes_compare(a->family, b->family);
     if (a->qualifier.size == 2 && b->qualifier.size == 2) /* as Phoenix encodes them by default */
@@ -83,7 +83,7 @@ static inline __attribute__((always_inline)) int cell_compare_columns(const stru
 }
 
 /* HBase's order within a row: by column, then the newest first, markers before puts, and the latest write first. */
-static inline __attribute__((always_inline)) int cell_compare(const struct cell *a, const struct cell *b) {
+[[gnu::always_inline]] static inline int cell_compare(const struct cell *a, const struct cell *b) {
     int order = cell_compare_columns(a, b);
     if (order)
         return order;
@@ -106,8 +106,8 @@ static inline size_t row_seek(const struct row *row, struct bytes family, struct
     return low;
 }
 
-static inline __attribute__((always_inline)) bool cell_is_in(const struct cell *cell, struct bytes family,
-                                                             struct bytes qualifier) {
+[[gnu::always_inline]] static inline bool cell_is_in(const struct cell *cell, struct bytes family,
+                                                     struct bytes qualifier) {
     return bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family);
 }
 
@@ -119,7 +119,7 @@ static inline const struct cell *row_find(const struct row *row, struct bytes fa
         if (cell_is_in(&row->cells.items[at], family, qualifier))
             return &row->cells.items[at];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Phoenix keeps local indexes in the data table, in families of their own. */

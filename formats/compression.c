@@ -43,8 +43,7 @@ struct compressor {
 /* Converts one whole stream or chunk. `size` is the room at `to`, and becomes the part of it that was used. */
 typedef bool transform(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size);
 
-static bool copy(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool copy(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     if (from.size > *size)
         return false;
     bytes_copy(to, from);
@@ -86,33 +85,28 @@ static bool shrink_zstd(struct compressor *compressor, struct bytes from, uint8_
     return zstd_succeeded(*size);
 }
 
-static bool expand_snappy(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool expand_snappy(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     return snappy_uncompress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
 }
 
-static bool shrink_snappy(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool shrink_snappy(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     return snappy_compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
 }
 
-static bool expand_lz4(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool expand_lz4(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     int count = LZ4_decompress_safe((const char *)from.data, (char *)to, (int)from.size, (int)*size);
     *size = (size_t)count;
     return count >= 0;
 }
 
-static bool shrink_lz4(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool shrink_lz4(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     *size = (size_t)LZ4_compress_default((const char *)from.data, (char *)to, (int)from.size, (int)*size);
     return *size != 0;
 }
 
-static bool expand_lzo(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool expand_lzo(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     lzo_uint count = *size;
-    bool ok = lzo1x_decompress_safe(from.data, from.size, to, &count, NULL) == LZO_E_OK;
+    bool ok = lzo1x_decompress_safe(from.data, from.size, to, &count, nullptr) == LZO_E_OK;
     *size = count;
     return ok;
 }
@@ -132,16 +126,14 @@ static bool bzip2_succeeded(int result) {
     return result == BZ_OK;
 }
 
-static bool expand_bzip2(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool expand_bzip2(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     unsigned count = (unsigned)*size;
     int result = BZ2_bzBuffToBuffDecompress((char *)to, &count, (char *)from.data, (unsigned)from.size, 0, 0);
     *size = count;
     return bzip2_succeeded(result);
 }
 
-static bool shrink_bzip2(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool shrink_bzip2(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     unsigned count = (unsigned)*size;
     int result =
         BZ2_bzBuffToBuffCompress((char *)to, &count, (char *)from.data, (unsigned)from.size, BZIP2_LEVEL, 0, 0);
@@ -149,13 +141,11 @@ static bool shrink_bzip2(struct compressor *compressor, struct bytes from, uint8
     return bzip2_succeeded(result);
 }
 
-static bool expand_brotli(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool expand_brotli(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     return BrotliDecoderDecompress(from.size, from.data, size, to) == BROTLI_DECODER_RESULT_SUCCESS;
 }
 
-static bool shrink_brotli(struct compressor *compressor, struct bytes from, uint8_t *to, size_t *size) {
-    (void)compressor;
+static bool shrink_brotli(struct compressor *, struct bytes from, uint8_t *to, size_t *size) {
     return BrotliEncoderCompress(BROTLI_LEVEL, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, from.size, from.data, size,
                                  to);
 }
@@ -172,7 +162,7 @@ static const struct codec {
     [COMPRESSION_LZ4] = {"LZ4", expand_lz4, shrink_lz4, true},
     [COMPRESSION_BZIP2] = {"BZIP2", expand_bzip2, shrink_bzip2, false},
     [COMPRESSION_ZSTD] = {"ZSTD", expand_zstd, shrink_zstd, false},
-    [COMPRESSION_LZMA] = {"LZMA", NULL, NULL, false},
+    [COMPRESSION_LZMA] = {"LZMA", nullptr, nullptr, false},
     [COMPRESSION_BROTLI] = {"BROTLI", expand_brotli, shrink_brotli, true},
 };
 

@@ -22,7 +22,7 @@ static void touch(struct lru_dictionary *dictionary, uint16_t number) {
 
 static void insert(struct lru_dictionary *dictionary, struct bytes item) {
     if (dictionary->slots.count < dictionary->capacity) {
-        *vector_add(&dictionary->slots) = (struct dictionary_slot){0};
+        *vector_add(&dictionary->slots) = (struct dictionary_slot){};
         link_as_newest(dictionary, (uint16_t)(dictionary->slots.count - 1));
     } else {
         dictionary->newest = dictionary->slots.items[dictionary->newest].newer;
@@ -39,7 +39,7 @@ bool lru_dictionary_read(struct lru_dictionary *dictionary, struct scanner *scan
         return true;
     }
     uint16_t number = (uint16_t)(first << 8 | scan_byte(scanner));
-    *item = (struct bytes){0};
+    *item = (struct bytes){};
     if (scanner->failed)
         return true;
     if (number >= dictionary->slots.count)

@@ -4,9 +4,7 @@ static void *take_from_arena(void *arena, size_t size) {
     return arena_array(arena, 1, size);
 }
 
-static void leave_in_arena(void *arena, void *pointer) {
-    (void)arena;
-    (void)pointer;
+static void leave_in_arena(void *, void *) {
 }
 
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena) {
@@ -16,5 +14,5 @@ void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes,
 
 void *message_unpack_marked(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct arena *arena) {
     return bytes_start_with(bytes, PROTOBUF_MARK) ? message_unpack(type, bytes_after(bytes, PROTOBUF_MARK.size), arena)
-                                                  : NULL;
+                                                  : nullptr;
 }

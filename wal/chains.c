@@ -38,20 +38,20 @@ static void add_file(const struct named_file *file, const struct named_file *pre
     if (!same_chain || previous->name.create_time != name->create_time) {
         *vector_add(&chain->segments) = (struct wal_segment){
             .location = file->copy.location, .name = name->segment, .create_time = name->create_time};
-        *vector_add(parts) = (struct wal_part){0};
+        *vector_add(parts) = (struct wal_part){};
     }
     vector_last(&chain->segments)->abandoned |= wal_path_is_under(file->copy.location.path, "corrupt");
     *vector_add(&vector_last(parts)->copies) = file->copy;
 }
 
 void wal_chains_build(const wal_copies *files, struct wal_survey *survey, wal_parts *parts, struct arena *arena) {
-    VECTOR(struct named_file) named = {0};
+    VECTOR(struct named_file) named = {};
     for (size_t i = 0; i < files->count; i++)
         *vector_add(&named) =
             (struct named_file){files->items[i], wal_name_parse(files->items[i].location.path, arena), i};
     vector_sort(&named, compare_files);
     for (size_t i = 0; i < named.count; i++)
-        add_file(&named.items[i], i ? &named.items[i - 1] : NULL, survey, parts);
+        add_file(&named.items[i], i ? &named.items[i - 1] : nullptr, survey, parts);
     vector_free(&named);
 
     size_t number = 0;

@@ -139,7 +139,7 @@ static inline enum decoded take_key(struct wal_decoder *decoder, size_t size, st
 static inline enum decoded take_value(struct wal_decoder *decoder, size_t size, struct cell *cell,
                                       struct error *error) {
     bool delimited = decoder->format.values_delimited;
-    struct bytes stored = {0};
+    struct bytes stored = {};
     enum decoded result =
         delimited ? take_prefixed(decoder, false, &stored, error) : take_bytes(decoder, size, &stored, error);
     if (result != DECODED || !cell || !size)
@@ -183,14 +183,14 @@ static enum decoded expand_tags(struct wal_decoder *decoder, size_t size, uint8_
 }
 
 static enum decoded take_tags(struct wal_decoder *decoder, size_t size, struct cell *cell, struct error *error) {
-    uint8_t *to = NULL;
+    uint8_t *to = nullptr;
     if (cell) {
         to = arena_take(&decoder->arena, size);
         cell->tags = (struct bytes){to, size};
     }
     if (decoder->format.tags_compressed)
         return expand_tags(decoder, size, to, error);
-    struct bytes tags = {0};
+    struct bytes tags = {};
     enum decoded result = take_bytes(decoder, size, &tags, error);
     if (result != DECODED)
         return result;
@@ -205,8 +205,8 @@ static inline void keep_key(struct wal_decoder *decoder, const struct wal_cell *
     *kept = (struct wal_cell){decoder->last_row,
                               {.family = arena_copy(&decoder->arena, borrowed->cell.family),
                                .qualifier = arena_copy(&decoder->arena, borrowed->cell.qualifier),
-                               .value = {NULL, 0},
-                               .tags = {NULL, 0},
+                               .value = {nullptr, 0},
+                               .tags = {nullptr, 0},
                                .origin = 0,
                                .timestamp = borrowed->cell.timestamp,
                                .sequence = decoder->entry.sequence,
@@ -226,17 +226,17 @@ static inline enum decoded take_cell(struct wal_decoder *decoder, enum wal_depth
         return wal_too_large(decoder, error);
 
     struct wal_cell *listed =
-        depth == DEPTH_SKIP ? NULL
+        depth == DEPTH_SKIP ? nullptr
                             : wal_entry_admit(&decoder->entry, depth, borrowed.cell.family, borrowed.cell.timestamp);
     if (listed)
         keep_key(decoder, &borrowed, listed);
-    struct cell *cell = listed ? &listed->cell : NULL;
+    struct cell *cell = listed ? &listed->cell : nullptr;
     result = take_value(decoder, sizes.value, cell, error);
     return result == DECODED && sizes.tags ? take_tags(decoder, sizes.tags, cell, error) : result;
 }
 
 static inline enum decoded take_indexed(struct wal_decoder *decoder, enum wal_depth depth, struct error *error) {
-    struct bytes part = {0};
+    struct bytes part = {};
     enum decoded result = take_bytes(decoder, 1, &part, error);
     if (result != DECODED)
         return result;
@@ -256,7 +256,7 @@ enum decoded wal_decode_compressed(struct wal_decoder *decoder, uint64_t count, 
                                    struct error *error) {
     wal_entry_clear(&decoder->entry);
     decoder->expanded = 0;
-    decoder->last_row = (struct bytes){0};
+    decoder->last_row = (struct bytes){};
     enum decoded result = DECODED;
     for (; count && result == DECODED; count--)
         result = decoder->format.indexed ? take_indexed(decoder, depth, error) : take_cell(decoder, depth, error);

@@ -55,9 +55,8 @@ void wal_dictionaries_start(struct wal_decoder *decoder);
 enum decoded wal_expand_key(struct wal_decoder *decoder, struct wal_key *key, struct error *error);
 
 /* Reports damage in the entry at hand. */
-enum decoded wal_damaged(const struct wal_decoder *decoder, const char *problem, struct error *error)
-    __attribute__((cold));
-enum decoded wal_too_large(const struct wal_decoder *decoder, struct error *error) __attribute__((cold));
+[[gnu::cold]] enum decoded wal_damaged(const struct wal_decoder *decoder, const char *problem, struct error *error);
+[[gnu::cold]] enum decoded wal_too_large(const struct wal_decoder *decoder, struct error *error);
 
 bool wal_tags_are_valid(struct bytes tags);
 
@@ -73,5 +72,5 @@ static inline struct wal_cell *wal_entry_admit(struct wal_entry *entry, enum wal
         return vector_add(&entry->markers);
     entry->cell_count++;
     entry->max_timestamp = MAX(entry->max_timestamp, timestamp);
-    return depth == DEPTH_READ ? vector_add(&entry->cells) : NULL;
+    return depth == DEPTH_READ ? vector_add(&entry->cells) : nullptr;
 }

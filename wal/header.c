@@ -58,7 +58,7 @@ static bool parse(struct scanner *scanner, struct wal_format *format, struct err
     struct bytes message = scan_bytes(scanner, size);
     if (scanner->failed)
         return true;
-    struct arena arena = {0};
+    struct arena arena = {};
     const WalPb__Header *header = message_unpack(&wal_pb__header__descriptor, message, &arena);
     bool ok =
         header ? interpret(header, format, error) : fail(error, STATUS_DAMAGED, "the header at offset 4 is damaged");

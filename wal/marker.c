@@ -87,7 +87,7 @@ bool wal_marker_decode(const struct wal_entry *entry, const struct wal_cell *cel
     *marker = (struct wal_marker){.sequence = entry->sequence, .write_time = entry->write_time};
     struct bytes qualifier = cell->cell.qualifier;
     struct bytes value = cell->cell.value;
-    struct arena scratch = {0};
+    struct arena scratch = {};
     bool ok = true;
     if (bytes_equal(qualifier, BYTES("HBASE::FLUSH")))
         ok = decode_event(value, &scratch, MARKER_FLUSH_START, MARKER_FLUSH_EMPTY, arena, marker);

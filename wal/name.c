@@ -57,7 +57,7 @@ struct wal_name wal_name_parse(const char *path, struct arena *arena) {
     if (size) {
         name.server = arena_text(arena, (struct bytes){(const uint8_t *)stem, size});
         name.chain = stem;
-        name.create_time = strtoll(dot + 1, NULL, 10);
+        name.create_time = strtoll(dot + 1, nullptr, 10);
     }
     return name;
 }

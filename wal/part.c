@@ -3,8 +3,8 @@
 /* An archived copy is described by its record, and so need not be expanded. Other copies win a tie. */
 static bool open_longest(struct wal_part *part, bool thorough, struct arena *arena, struct error *error) {
     struct wal_segment *segment = part->segment;
-    struct wal_record best = {0};
-    struct location archived = {0};
+    struct wal_record best = {};
+    struct location archived = {};
     bool ok = true;
     for (size_t i = 0; ok && i < part->copies.count; i++) {
         const struct wal_copy *copy = &part->copies.items[i];
@@ -27,7 +27,7 @@ static bool open_longest(struct wal_part *part, bool thorough, struct arena *are
         return ok;
     }
     source_file_close(part->file);
-    part->file = NULL;
+    part->file = nullptr;
     segment->location = archived;
     segment->size = best.size;
     for (; best.stretches.count; best.stretches.count--)
@@ -50,7 +50,7 @@ bool wal_part_tolerate(struct wal_part *part, const struct wal_survey *survey, s
 bool wal_part_open(struct wal_part *part, const struct wal_survey *survey, struct arena *arena, struct error *error) {
     bool ok = open_longest(part, survey->thorough, arena, error);
     if (ok && part->file && part->segment->size > survey->stretch_size) {
-        struct wal_reader *reader = NULL;
+        struct wal_reader *reader = nullptr;
         ok = wal_reader_borrow((struct wal_input){.file = part->file}, 0, 0, &reader, error);
         part->divisible = ok && !wal_reader_format(reader)->compressed;
         wal_reader_close(reader);
@@ -133,7 +133,7 @@ bool wal_part_confirm(struct wal_part *part, const struct wal_survey *survey, st
             !wal_part_tolerate(part, survey, arena, error))
             return false;
         source_file_close(part->file);
-        part->file = NULL;
+        part->file = nullptr;
     }
     describe_segment(part);
     return true;

@@ -13,8 +13,8 @@ static inline bool lengths_agree(uint64_t length, const uint8_t *cell) {
 }
 
 /* Returns what is wrong with the cell, or NULL. */
-static inline __attribute__((always_inline)) const char *take_cell(struct wal_entry *entry, enum wal_depth depth,
-                                                                   struct bytes stored) {
+[[gnu::always_inline]] static inline const char *take_cell(struct wal_entry *entry, enum wal_depth depth,
+                                                           struct bytes stored) {
     if (stored.size < 8 || !lengths_agree(stored.size, stored.data))
         return "a cell's lengths disagree";
     size_t key_size = load_be32(stored.data);
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) const char *take_cell(struct wal_en
                                      .sequence = entry->sequence,
                                      .origin = 0, /* with every field named, gcc does not clear the struct first */
                                      .type = type}};
-    return NULL;
+    return nullptr;
 }
 
 static inline bool pass_index_record(struct scanner *scanner) {
@@ -62,15 +62,15 @@ static inline bool pass_index_record(struct scanner *scanner) {
     return true;
 }
 
-static inline __attribute__((always_inline)) enum decoded decode_at_hand(struct wal_decoder *decoder, uint64_t count,
-                                                                         enum wal_depth depth, struct error *error) {
+[[gnu::always_inline]] static inline enum decoded decode_at_hand(struct wal_decoder *decoder, uint64_t count,
+                                                                 enum wal_depth depth, struct error *error) {
     struct scanner scanner = scanner_of(wal_window_bytes(&decoder->window));
     wal_entry_clear(&decoder->entry);
     for (; count; count--) {
         uint32_t length = scan_be32(&scanner);
         if (scanner.failed)
             return DECODE_SHORT;
-        const char *problem = NULL;
+        const char *problem = nullptr;
         if (length == INDEX_RECORD_LENGTH && decoder->format.indexed) {
             decoder->entry.index_records += depth != DEPTH_SKIP;
             if (!pass_index_record(&scanner))

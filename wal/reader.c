@@ -65,7 +65,7 @@ static struct known_region *add_region(struct wal_reader *reader, const struct w
     region->table = (struct bytes){(const uint8_t *)arena_text(&reader->names, key->table), key->table.size};
     region->number = HASH_COUNT(reader->regions);
     if (!is_region_name(region->name) || !is_table_name(region->table))
-        return NULL;
+        return nullptr;
     HASH_ADD_KEYPTR(hh, reader->regions, region->name.data, region->name.size, region);
     return region;
 }
@@ -144,7 +144,7 @@ static inline enum decoded check_time(struct wal_reader *reader, struct error *e
 
 static inline enum decoded read_entry(struct wal_reader *reader, struct error *error) {
     struct wal_decoder *decoder = &reader->decoder;
-    struct wal_key key = {0};
+    struct wal_key key = {};
     enum decoded result = read_key(reader, &key, error);
     if (result != DECODED)
         return result;

@@ -10,7 +10,7 @@ struct region_index {
 static struct wal_region *find(struct region_index *index, const char *name) {
     struct region_index *found;
     HASH_FIND_STR(index, name, found);
-    return found ? &found->region : NULL;
+    return found ? &found->region : nullptr;
 }
 
 static struct wal_region *find_or_add(struct region_index **index, const struct stretch_span *span) {
@@ -103,7 +103,7 @@ void region_index_free(struct region_index **index) {
 
 void wal_region_gaps(const struct wal_region *region, wal_gaps *gaps) {
     /* Entries that were written twice make spans overlap, so each is compared with the furthest before it. */
-    const struct wal_span *furthest = NULL;
+    const struct wal_span *furthest = nullptr;
     vector_each (span, &region->spans) {
         bool apart = furthest && (span->opens || span->chain != furthest->chain || span->segment != furthest->segment);
         if (apart && span->first_sequence > furthest->last_sequence + 1)

@@ -43,7 +43,7 @@ bool wal_survey_open(const location_list *segments, const struct resources *reso
     state->arenas = memory_zeroed(resources->threads, sizeof *state->arenas);
     struct wal_survey *opened = memory_new(struct wal_survey);
     *opened = (struct wal_survey){.stretch_size = STRETCH_SIZE, .state = state};
-    wal_copies copies = {0};
+    wal_copies copies = {};
     if (!wal_copies_find(segments, &state->arenas[0], &copies, error)) {
         vector_free(&copies);
         wal_survey_close(opened);
@@ -268,9 +268,9 @@ bool wal_survey_finish(struct wal_survey *survey, struct error *error) {
 
 bool wal_survey_open_segment(const struct wal_survey *survey, size_t chain, size_t segment, struct source_file **file,
                              struct error *error) {
-    *file = NULL;
+    *file = nullptr;
     vector_each (copy, &survey->state->walks[chain].parts[segment].copies) {
-        if (!wal_copy_open_if_longer(copy->location, file, NULL, error)) {
+        if (!wal_copy_open_if_longer(copy->location, file, nullptr, error)) {
             source_file_close(*file);
             return false;
         }

@@ -5,7 +5,6 @@
 #include "formats/base/memory.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 static bool guarding;
@@ -46,15 +45,15 @@ static void *guarded(void *block, bool wanted) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void *malloc(size_t size) {
-    return find_next() ? guarded(next.malloc(size), size) : NULL;
+    return find_next() ? guarded(next.malloc(size), size) : nullptr;
 }
 
 void *calloc(size_t count, size_t size) {
-    return find_next() ? guarded(next.calloc(count, size), count && size) : NULL;
+    return find_next() ? guarded(next.calloc(count, size), count && size) : nullptr;
 }
 
 void *realloc(void *old, size_t size) {
-    return find_next() ? guarded(next.realloc(old, size), size) : NULL;
+    return find_next() ? guarded(next.realloc(old, size), size) : nullptr;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -12,8 +12,7 @@ enum { OPTION_JSON = FIRST_LONG_OPTION, OPTION_METRICS };
 
 static bool help_wanted;
 
-static bool take_general_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)error;
+static bool take_general_option(struct invocation *invocation, int key, const char *value, struct error *) {
     if (key == OPTION_JSON)
         invocation->json = true;
     else if (key == OPTION_METRICS)
@@ -28,13 +27,13 @@ static bool take_general_option(struct invocation *invocation, int key, const ch
 const struct option_group general_options = {
     "General",
     (const struct argp_option[]){
-        {"json", OPTION_JSON, NULL, 0, "Print the result, or the error, as JSON", 0},
-        {"quiet", 'q', NULL, 0, "Print no progress or notes, and only what needs attention", 0},
-        {"verbose", 'v', NULL, 0, "Say more about what is done", 0},
+        {"json", OPTION_JSON, nullptr, 0, "Print the result, or the error, as JSON", 0},
+        {"quiet", 'q', nullptr, 0, "Print no progress or notes, and only what needs attention", 0},
+        {"verbose", 'v', nullptr, 0, "Say more about what is done", 0},
         {"metrics", OPTION_METRICS, "FILE", 0, "Write Prometheus metrics to FILE when the run ends, even if it fails",
          0},
-        {"help", 'h', NULL, 0, "Show this help", 0},
-        {0},
+        {"help", 'h', nullptr, 0, "Show this help", 0},
+        {},
     },
     take_general_option,
 };
@@ -45,7 +44,7 @@ const struct option_group *command_group(const struct command *command, size_t p
         own++;
     if (position < own)
         return command->groups[position];
-    return position == own ? &general_options : NULL;
+    return position == own ? &general_options : nullptr;
 }
 
 /* Commands */
@@ -84,7 +83,7 @@ static bool unknown_command(struct invocation *invocation, int count, char **wor
     const char *pair = arena_printf(&invocation->arena, "%s %s", words[0], count > 1 ? words[1] : "");
     struct suggestion one = {.typed = words[0]};
     struct suggestion two = {.typed = pair};
-    struct buffer family = {0};
+    struct buffer family = {};
     for (const struct command *const *command = commands; *command; command++) {
         const char *name = (*command)->name;
         suggestion_offer(&one, name);
@@ -112,8 +111,8 @@ static bool explain_long_option(const struct command *command, const char *word,
     char name[64];
     (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     struct suggestion suggestion = {.typed = name};
-    const struct argp_option *found = NULL;
-    const struct argp_option *rival = NULL;
+    const struct argp_option *found = nullptr;
+    const struct argp_option *rival = nullptr;
     bool exact = false;
     const struct option_group *group;
     command_each_group (group, command) {
@@ -121,7 +120,7 @@ static bool explain_long_option(const struct command *command, const char *word,
             suggestion_offer(&suggestion, option->name);
             if (!strncmp(option->name, name, strlen(name))) {
                 exact = !option->name[strlen(name)];
-                rival = exact ? NULL : found;
+                rival = exact ? nullptr : found;
                 found = option;
             }
         }
@@ -140,12 +139,12 @@ static const struct argp_option *option_with_key(const struct option_group *grou
     for (const struct argp_option *option = group->options; option->name; option++)
         if (option->key == key)
             return option;
-    return NULL;
+    return nullptr;
 }
 
 static bool explain_letters(const struct command *command, const char *letters, bool *takes_next, struct error *error) {
     for (; *letters; letters++) {
-        const struct argp_option *option = NULL;
+        const struct argp_option *option = nullptr;
         const struct option_group *group;
         command_each_group (group, command) {
             if (!option)
@@ -232,7 +231,7 @@ static bool check_operands(const struct invocation *invocation, struct error *er
 static bool parse_options(int count, char **words, struct invocation *invocation, struct error *error) {
     struct parse parse = {.invocation = invocation, .error = error};
     struct argp parsers[MOST_OPTION_GROUPS + 1];
-    struct argp_child children[MOST_OPTION_GROUPS + 2] = {0};
+    struct argp_child children[MOST_OPTION_GROUPS + 2] = {};
     const struct option_group *group;
     command_each_group (group, invocation->command) {
         size_t i = parse.group_count++;
@@ -241,7 +240,7 @@ static bool parse_options(int count, char **words, struct invocation *invocation
         children[i].argp = &parsers[i];
     }
     struct argp top = {.parser = parse_operand, .children = children};
-    error_t result = argp_parse(&top, count, words, ARGP_SILENT | ARGP_IN_ORDER, NULL, &parse);
+    error_t result = argp_parse(&top, count, words, ARGP_SILENT | ARGP_IN_ORDER, nullptr, &parse);
     if (result == ENOMEM)
         memory_exhausted();
     if (help_wanted)
@@ -265,13 +264,13 @@ static bool parse_words(int count, char **words, struct invocation *invocation, 
     for (; count && is_help(words[0]); count--, words++)
         help_wanted = true;
     int used = 0;
-    invocation->command = count ? command_named(count, words, &used) : NULL;
+    invocation->command = count ? command_named(count, words, &used) : nullptr;
     if (invocation->command) {
         if (!parse_options(count - used + 1, words + used - 1, invocation, error))
             return false;
         if (help_wanted) {
             help_print_command(invocation->command);
-            invocation->command = NULL;
+            invocation->command = nullptr;
         }
         return true;
     }

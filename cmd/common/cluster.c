@@ -20,9 +20,9 @@ const struct option_group cluster_options = {
         {"snapshot", OPTION_SNAPSHOT, "NAME", 0, "Read a table from this snapshot rather than from data/; repeatable",
          0},
         {"until", OPTION_UNTIL, "TIME", 0, "Take your word that the sources are complete up to TIME, and end there", 0},
-        {"servers-in-utc", OPTION_SERVERS_IN_UTC, NULL, 0,
+        {"servers-in-utc", OPTION_SERVERS_IN_UTC, nullptr, 0,
          "Take your word that the region servers run in UTC, which YEAR and its like need before Phoenix 5.1.3", 0},
-        {0},
+        {},
     },
     take_cluster_option,
 };

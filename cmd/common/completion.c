@@ -22,7 +22,7 @@ static void complete_command(const char *family, const char *typed) {
         offer(typed, "--", BYTES("help"), "Show the commands");
         offer(typed, "--", BYTES("version"), "Show the version");
     }
-    struct bytes previous = {0};
+    struct bytes previous = {};
     for (const struct command *const *command = commands; *command; command++) {
         const char *name = (*command)->name;
         struct bytes first = up_to(name, " ");
@@ -55,9 +55,9 @@ static const struct argp_option *option_with_value(const struct command *command
         for (const struct argp_option *option = group->options; word[0] == '-' && option->name; option++)
             if (word[1] == '-' ? bytes_equal(up_to(word + 2, "="), bytes_of(option->name))
                                : word[1] == option->key && !word[2])
-                return option->arg ? option : NULL;
+                return option->arg ? option : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void complete_option(const struct command *command, const char *typed) {
@@ -74,9 +74,9 @@ void completion_print(int count, char **words) {
     if (count && !strcmp(words[0], "help"))
         count--, words++;
     int used = 0;
-    const struct command *command = count ? command_named(count, words, &used) : NULL;
+    const struct command *command = count ? command_named(count, words, &used) : nullptr;
     if (!command) {
-        complete_command(count ? words[0] : NULL, typed);
+        complete_command(count ? words[0] : nullptr, typed);
         return;
     }
     const char *previous = words[count - 1];

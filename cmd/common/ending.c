@@ -23,7 +23,7 @@ static void *reserve; /* given back when memory runs out, so that the end can be
 
 /* Whoever sets this first reports the end. */
 static atomic_bool ending;
-static _Thread_local bool ending_here;
+static thread_local bool ending_here;
 static atomic_int abrupt_status;
 
 double run_seconds(void) {
@@ -53,13 +53,13 @@ const char *status_name(enum status status) {
 }
 
 static void print_envelope(enum status status, const struct error *failure, json_t *result) {
-    struct buffer message = {0};
+    struct buffer message = {};
     if (failure)
         buffer_add_printable(&message, bytes_of(failure->message));
     json_t *envelope =
         memory_checked(json_pack("{ss si ss? ss si ss?}", "format", "rekindle-report", "version", REPORT_VERSION,
-                                 "command", run->command ? run->command->name : NULL, "status", status_name(status),
-                                 "exit_status", (int)status, "error", failure ? buffer_text(&message) : NULL));
+                                 "command", run->command ? run->command->name : nullptr, "status", status_name(status),
+                                 "exit_status", (int)status, "error", failure ? buffer_text(&message) : nullptr));
     if (result)
         (void)json_object_update_missing(envelope, result);
     print_json(envelope, !result);
@@ -86,8 +86,7 @@ static void claim_ending(void) {
     tell_transient("");
 }
 
-static void give_up(int signal_number) {
-    (void)signal_number;
+static void give_up(int) {
     _exit(abrupt_status);
 }
 
@@ -97,7 +96,7 @@ static void end_within(unsigned seconds) {
     alarm(seconds);
 }
 
-static _Noreturn void end_abruptly(const struct error *cause) {
+[[noreturn]] static void end_abruptly(const struct error *cause) {
     struct error ignored;
     claim_ending();
     abrupt_status = (int)cause->status;
@@ -109,7 +108,7 @@ static _Noreturn void end_abruptly(const struct error *cause) {
     (void)write_metrics(cause->status, true, &ignored);
     if (run->json || run->streams_json) {
         flockfile(stdout);
-        print_envelope(cause->status, cause, NULL);
+        print_envelope(cause->status, cause, nullptr);
         (void)print_flush(&ignored);
     }
     _exit((int)cause->status);
@@ -117,7 +116,7 @@ static _Noreturn void end_abruptly(const struct error *cause) {
 
 static void end_for_memory(void) {
     const struct progress *progress = run->resources.progress;
-    const char *phase = progress ? progress->phase : NULL;
+    const char *phase = progress ? progress->phase : nullptr;
     struct error cause;
     error_set(&cause, STATUS_IO, "out of memory while %s; give a smaller --memory or fewer --threads",
               phase ? phase : "opening the sources");
@@ -150,9 +149,9 @@ static void *watch(void *unused) {
     bool draws =
         print_verbosity() != VERBOSITY_QUIET && isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
     const struct timespec tick = {.tv_nsec = TICK_MS * 1000000L};
-    struct meter meter = {0};
+    struct meter meter = {};
     for (;;) {
-        int signal_number = sigtimedwait(&ending_signals, NULL, draws ? &tick : NULL);
+        int signal_number = sigtimedwait(&ending_signals, nullptr, draws ? &tick : nullptr);
         if (signal_number > 0)
             end_for_signal(signal_number);
         else if (draws)
@@ -162,7 +161,7 @@ static void *watch(void *unused) {
 }
 
 static void *allocate_for_json(size_t size) {
-    return memory_resize(NULL, size, 1);
+    return memory_resize(nullptr, size, 1);
 }
 
 void ending_prepare(struct invocation *invocation) {
@@ -178,7 +177,7 @@ void ending_prepare(struct invocation *invocation) {
     memory_on_exhaustion(end_for_memory);
     allocator_guard();
     json_set_alloc_funcs(allocate_for_json, free);
-    reserve = memory_resize(NULL, RESERVE_SIZE, 1);
+    reserve = memory_resize(nullptr, RESERVE_SIZE, 1);
 }
 
 bool ending_watch(struct error *error) {
@@ -186,11 +185,11 @@ bool ending_watch(struct error *error) {
     sigaddset(&ending_signals, SIGINT);
     sigaddset(&ending_signals, SIGTERM);
     struct sigaction hangup;
-    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* nohup */
+    if (!sigaction(SIGHUP, nullptr, &hangup) && hangup.sa_handler != SIG_IGN) /* nohup */
         sigaddset(&ending_signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &ending_signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &ending_signals, nullptr);
     pthread_t thread;
-    int result = pthread_create(&thread, NULL, watch, NULL);
+    int result = pthread_create(&thread, nullptr, watch, nullptr);
     if (result)
         return fail(error, STATUS_IO, "cannot start a thread: %s", strerror(result));
     pthread_detach(thread);
@@ -213,8 +212,8 @@ enum status ending_finish(const struct error *failure) {
         failure = &unrecorded;
         status = failure->status;
     }
-    if (run->streams_json ? failure != NULL : run->json && (run->command || failure))
-        print_envelope(status, failure, run->streams_json ? NULL : run->result);
+    if (run->streams_json ? failure != nullptr : run->json && (run->command || failure))
+        print_envelope(status, failure, run->streams_json ? nullptr : run->result);
     if (!print_flush(&late) && !failure) {
         if (!print_reader_left())
             tell_error("%s", late.message);

@@ -18,7 +18,7 @@ const struct example help_examples[] = {
     {"See which indexes are broken, and how they would be repaired", "rekindle plan /mnt/hbase"},
     {"Write the repair", "rekindle rebuild /mnt/hbase -o repair"},
     {"Load it and activate the indexes", "repair/load.sh"},
-    {0},
+    {},
 };
 
 const struct exit_meaning help_exit_meanings[] = {
@@ -30,7 +30,7 @@ const struct exit_meaning help_exit_meanings[] = {
     {"74", "A read or write failed, or memory ran out"},
     {"75", "The output is locked by another run"},
     {"128+N", "Interrupted by signal N"},
-    {0},
+    {},
 };
 
 static void print_examples(const struct example *examples, size_t most) {
@@ -59,7 +59,7 @@ void help_print_overview(void) {
 
 static void print_options(const struct command *command) {
     struct argp parsers[MOST_OPTION_GROUPS + 1];
-    struct argp_child children[MOST_OPTION_GROUPS + 2] = {0};
+    struct argp_child children[MOST_OPTION_GROUPS + 2] = {};
     char titles[MOST_OPTION_GROUPS + 1][64];
     int count = 0;
     const struct option_group *group;

@@ -22,7 +22,7 @@ static void read_numbers(const char *folder, const char *name, uint64_t *first, 
         char *rest;
         *first = strtoull(line, &rest, 10);
         if (second)
-            *second = strtoull(rest, NULL, 10);
+            *second = strtoull(rest, nullptr, 10);
     }
     if (file)
         (void)fclose(file);
@@ -31,7 +31,7 @@ static void read_numbers(const char *folder, const char *name, uint64_t *first, 
 
 static void lower_to_file(uint64_t *limit, const char *folder, const char *name) {
     uint64_t value;
-    read_numbers(folder, name, &value, NULL);
+    read_numbers(folder, name, &value, nullptr);
     if (value)
         *limit = MIN(*limit, value);
 }
@@ -47,8 +47,8 @@ static void apply_group(struct limits *limits, const char *folder, const char *c
     } else if (strstr(controllers, "memory")) {
         lower_to_file(&limits->memory, folder, "memory.limit_in_bytes");
     } else if (strstr(controllers, "cpu")) {
-        read_numbers(folder, "cpu.cfs_quota_us", &quota, NULL);
-        read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
+        read_numbers(folder, "cpu.cfs_quota_us", &quota, nullptr);
+        read_numbers(folder, "cpu.cfs_period_us", &period, nullptr);
     }
     if (quota && period)
         limits->processors = MIN(limits->processors, (quota - 1) / period + 1);
@@ -137,7 +137,7 @@ const struct option_group resource_options = {
         {"memory", OPTION_MEMORY, "SIZE", 0,
          "Spill to disk beyond SIZE (default: a quarter of the machine's memory, or half of a container's)", 0},
         {"temp-dir", OPTION_TEMP_DIR, "DIR", 0, "Spill into DIR (default: $TMPDIR, or /tmp)", 0},
-        {0},
+        {},
     },
     take_resource_option,
 };

@@ -20,7 +20,7 @@ struct sample {
 static VECTOR(struct sample) samples;
 
 static void add_label(struct buffer *labels, const char *name, const char *value) {
-    struct buffer printable = {0};
+    struct buffer printable = {};
     buffer_add_printable(&printable, bytes_of(value));
     buffer_printf(labels, ",%s=\"", name);
     for (size_t i = 0; i < printable.size; i++) {
@@ -33,7 +33,7 @@ static void add_label(struct buffer *labels, const char *name, const char *value
 }
 
 void metric_add(const char *name, const char *help, double value, ...) {
-    struct buffer labels = {0};
+    struct buffer labels = {};
     va_list arguments;
     va_start(arguments, value);
     for (const char *label; (label = va_arg(arguments, const char *));)
@@ -79,7 +79,7 @@ static bool replace_file(const char *path, struct bytes content, struct error *e
 }
 
 bool metrics_write(const char *path, const struct run_summary *run, struct error *error) {
-    struct rusage usage = {0};
+    struct rusage usage = {};
     (void)getrusage(RUSAGE_SELF, &usage);
     const struct sample of_every_run[] = {
         {"exit_status", "The run's exit status.", .value = run->exit_status},
@@ -87,7 +87,7 @@ bool metrics_write(const char *path, const struct run_summary *run, struct error
         {"last_run_timestamp_seconds", "When the run ended.", .value = (double)time_now() / 1000},
         {"peak_memory_bytes", "The run's largest resident size.", .value = (double)usage.ru_maxrss * 1024},
     };
-    struct buffer text = {0};
+    struct buffer text = {};
     add_samples(&text, run->command, of_every_run, COUNT_OF(of_every_run));
     if (!run->cut_short) {
         vector_sort(&samples, compare_samples);

@@ -5,7 +5,7 @@
 
 /* Records rekindle_NAME. `name` and `help` are literals. Pairs of a label's name and its value follow, then NULL. The
  * command's name is always added as a label. For the main thread only. */
-void metric_add(const char *name, const char *help, double value, ...) __attribute__((sentinel));
+[[gnu::sentinel]] void metric_add(const char *name, const char *help, double value, ...);
 
 struct run_summary {
     const char *command;

@@ -20,8 +20,7 @@ static bool take_method(const char *value, struct error *error) {
     return true;
 }
 
-static bool take_planning_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_planning_option(struct invocation *, int key, const char *value, struct error *error) {
     switch (key) {
     case 'i':
         *vector_add(&requested_plan.indexes) = value;
@@ -45,7 +44,7 @@ const struct option_group index_options = {
     "Indexes",
     (const struct argp_option[]){
         {"index", 'i', "NAME", 0, "Take this index, named SCHEMA.NAME as in SQL, whatever its state; repeatable", 0},
-        {0},
+        {},
     },
     take_planning_option,
 };
@@ -59,8 +58,8 @@ const struct option_group repair_options = {
         {"since", OPTION_SINCE, "TIME", 0, "Open the window at TIME, whatever the catalog says", 0},
         {"overlap", OPTION_OVERLAP, "DURATION", 0,
          "Open the window this long before the recorded failure (default: 5m)", 0},
-        {"no-stats", OPTION_NO_STATS, NULL, 0, "Write no guide posts", 0},
-        {0},
+        {"no-stats", OPTION_NO_STATS, nullptr, 0, "Write no guide posts", 0},
+        {},
     },
     take_planning_option,
 };

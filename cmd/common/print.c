@@ -89,9 +89,9 @@ static void add_styled(struct buffer *line, int descriptor, enum style style, st
         buffer_add(line, BYTES("\033[0m"));
 }
 
-__attribute__((format(printf, 4, 0))) static void add_formatted(struct buffer *line, int descriptor, enum style style,
-                                                                const char *format, va_list arguments) {
-    char *text = NULL;
+[[gnu::format(printf, 4, 0)]] static void add_formatted(struct buffer *line, int descriptor, enum style style,
+                                                        const char *format, va_list arguments) {
+    char *text = nullptr;
     int size = vasprintf(&text, format, arguments);
     if (size < 0)
         memory_exhausted();
@@ -149,7 +149,7 @@ static void put_and_free(struct buffer *line) {
 }
 
 void print_part(enum style style, const char *format, ...) {
-    struct buffer line = {0};
+    struct buffer line = {};
     va_list arguments;
     va_start(arguments, format);
     add_formatted(&line, STDOUT_FILENO, style, format, arguments);
@@ -158,7 +158,7 @@ void print_part(enum style style, const char *format, ...) {
 }
 
 void print_line(const char *format, ...) {
-    struct buffer line = {0};
+    struct buffer line = {};
     va_list arguments;
     va_start(arguments, format);
     add_formatted(&line, STDOUT_FILENO, STYLE_PLAIN, format, arguments);
@@ -172,7 +172,7 @@ void print_blank_line(void) {
 }
 
 void print_wrapped(size_t column, size_t indent, const char *text) {
-    struct buffer lines = {0};
+    struct buffer lines = {};
     while (*text) {
         size_t gap = strspn(text, " ");
         size_t size = gap + strcspn(text + gap, " ");
@@ -213,9 +213,9 @@ bool print_reader_left(void) {
     return output_errno == EPIPE;
 }
 
-__attribute__((format(printf, 3, 0))) static void tell(enum style style, const char *label, const char *format,
-                                                       va_list arguments) {
-    struct buffer line = {0};
+[[gnu::format(printf, 3, 0)]] static void tell(enum style style, const char *label, const char *format,
+                                               va_list arguments) {
+    struct buffer line = {};
     add_styled(&line, STDERR_FILENO, style, bytes_of(label));
     add_formatted(&line, STDERR_FILENO, STYLE_PLAIN, format, arguments);
     buffer_add_byte(&line, '\n');

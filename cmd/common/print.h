@@ -11,14 +11,14 @@
 enum verbosity { VERBOSITY_QUIET = -1, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
 
-#define PRINTS(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define PRINTS(format_at) [[gnu::format(printf, format_at, (format_at) + 1)]]
 
 void print_set_verbosity(enum verbosity verbosity);
 enum verbosity print_verbosity(void);
 
 /* Part of a line. Styles show only on a terminal, and not under NO_COLOR. */
-void print_part(enum style style, const char *format, ...) PRINTS(2);
-void print_line(const char *format, ...) PRINTS(1);
+PRINTS(2) void print_part(enum style style, const char *format, ...);
+PRINTS(1) void print_line(const char *format, ...);
 void print_blank_line(void);
 /* Ends a line that has `column` characters so far with the text, folded at spaces onto lines indented by `indent`. */
 void print_wrapped(size_t column, size_t indent, const char *text);
@@ -32,10 +32,10 @@ bool print_flush(struct error *error);
 bool print_reader_left(void);
 
 /* Each is one line on standard error, from any thread. */
-void tell_error(const char *format, ...) PRINTS(1);
-void tell_warning(const char *format, ...) PRINTS(1);
-void tell_note(const char *format, ...) PRINTS(1);   /* not under --quiet */
-void tell_detail(const char *format, ...) PRINTS(1); /* only under --verbose */
+PRINTS(1) void tell_error(const char *format, ...);
+PRINTS(1) void tell_warning(const char *format, ...);
+PRINTS(1) void tell_note(const char *format, ...);   /* not under --quiet */
+PRINTS(1) void tell_detail(const char *format, ...); /* only under --verbose */
 /* Shows a line on standard error that the next output of any kind replaces; "" takes it away. */
 void tell_transient(const char *line);
 

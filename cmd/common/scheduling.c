@@ -11,8 +11,7 @@ enum { OPTION_SCHEDULER = FIRST_LONG_OPTION, OPTION_WORK };
 
 static struct scheduler_options requested = {.socket = -1};
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_option(struct invocation *, int key, const char *value, struct error *error) {
     uint64_t descriptor = 0;
     struct stat status;
     if (key == OPTION_WORK) {
@@ -32,13 +31,13 @@ const struct option_group scheduling_options = {
         {"scheduler", OPTION_SCHEDULER, "N", 0,
          "Have tasks read the tables; ask for them on the socket with descriptor N", 0},
         {"work", OPTION_WORK, "DIR", 0, "An empty folder that every task can reach, on OUT's file system", 0},
-        {0},
+        {},
     },
     take_option,
 };
 
 static const char *absolute(struct arena *arena, const char *path) {
-    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *here = *path == '/' ? nullptr : getcwd(nullptr, 0);
     path = here ? arena_printf(arena, "%s/%s", here, path) : path;
     free(here);
     return path;
@@ -52,7 +51,7 @@ static void pass_on(const char *option, const char *value) {
 }
 
 static void pass_on_number(struct arena *arena, const char *option, uint64_t number, const char *unit) {
-    pass_on(option, number ? arena_printf(arena, "%" PRIu64 "%s", number, unit) : NULL);
+    pass_on(option, number ? arena_printf(arena, "%" PRIu64 "%s", number, unit) : nullptr);
 }
 
 static bool share_address(struct arena *arena, const char *address, const char **shared, struct error *error) {
@@ -74,7 +73,7 @@ static bool share_address(struct arena *arena, const char *address, const char *
 static bool share_sources(struct invocation *invocation, struct error *error) {
     struct arena *arena = &invocation->arena;
     const struct source_options *options = &invocation->source_options;
-    const char *address = NULL;
+    const char *address = nullptr;
     vector_each (replica, &invocation->replicas) {
         if (!share_address(arena, *replica, &address, error))
             return false;
@@ -88,9 +87,9 @@ static bool share_sources(struct invocation *invocation, struct error *error) {
         return false;
     if (options->token && !invocation->token_path)
         return fail(error, STATUS_USAGE, "tasks are not sent REKINDLE_TOKEN; give a --token-file that they can read");
-    pass_on("--token-file", invocation->token_path ? absolute(arena, invocation->token_path) : NULL);
-    pass_on("--ca-file", options->ca_file ? absolute(arena, options->ca_file) : NULL);
-    pass_on("--user", options->user && *options->user ? options->user : NULL);
+    pass_on("--token-file", invocation->token_path ? absolute(arena, invocation->token_path) : nullptr);
+    pass_on("--ca-file", options->ca_file ? absolute(arena, options->ca_file) : nullptr);
+    pass_on("--user", options->user && *options->user ? options->user : nullptr);
     pass_on_number(arena, "--timeout", (uint64_t)options->timeout, "ms");
     pass_on_number(arena, "--hedge-after", (uint64_t)options->hedge_after, "ms");
     pass_on_number(arena, "--attempts", options->attempts, "");

@@ -37,7 +37,7 @@ static bool parse_bandwidth(const char *text, struct arena *arena, uint64_t *ban
 static bool parse_token(const char *text, struct invocation *invocation, struct error *error) {
     static const char blank[] = " \t\r\n";
     text += strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3;
-    json_t *answer = json_loads(text, 0, NULL);
+    json_t *answer = json_loads(text, 0, nullptr);
     (void)json_unpack(answer, "{s:{s:s}}", "Token", "urlString", &text);
     text += strspn(text, blank);
     size_t size = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_+/=");
@@ -107,7 +107,7 @@ const struct option_group source_options = {
          "Take a delegation token from FILE (default: the value of REKINDLE_TOKEN)", 0},
         {"ca-file", OPTION_CA_FILE, "FILE", 0, "Trust these PEM certificates for swebhdfs:// instead of the system's",
          0},
-        {0},
+        {},
     },
     take_source_option,
 };

@@ -107,7 +107,7 @@ static bool take_duration(const char **at, int64_t *duration) {
         {"h|hr|hrs|hour|hours", HOUR},
         {"d|day|days", DAY},
         {"w|week|weeks", 7.0 * DAY},
-        {0},
+        {},
     };
     (void)take_word(at, "PT");
     double total = 0;
@@ -131,7 +131,7 @@ bool parse_duration(const char *text, int64_t *duration, struct error *error) {
 bool parse_size(const char *text, uint64_t *size, struct error *error) {
     static const struct unit units[] = {
         {"|b|byte|bytes", 1},    {"k|kb|ki|kib", 0x1p10}, {"m|mb|mi|mib", 0x1p20},
-        {"g|gb|gi|gib", 0x1p30}, {"t|tb|ti|tib", 0x1p40}, {0},
+        {"g|gb|gi|gib", 0x1p30}, {"t|tb|ti|tib", 0x1p40}, {},
     };
     const char *at = text;
     double value;
@@ -204,7 +204,7 @@ static bool take_zone(const char **at, int *offset) {
 
 static bool parse_calendar_time(const char *text, int64_t *time, struct error *error) {
     const char *at = after_spaces(text);
-    struct tm fields = {0};
+    struct tm fields = {};
     double fraction = 0;
     int offset = 0;
     bool dated = take_date_and_clock(&at, &fields, &fraction);
@@ -306,7 +306,7 @@ struct shown show_size(uint64_t size) {
 struct shown show_count(uint64_t count) {
     char digits[24];
     int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct shown shown = {{0}};
+    struct shown shown = {};
     char *to = shown.text;
     for (int i = 0; i < size; i++) {
         if (i && (size - i) % 3 == 0)

@@ -26,7 +26,7 @@ static bool find_catalog(struct dump *dump, struct error *error) {
     }
     if (!cluster_open(sources, &invocation->cluster_options, &invocation->resources, &dump->cluster, error) ||
         !cluster_catalog(dump->cluster, &dump->catalog, error)) {
-        dump->catalog = NULL;
+        dump->catalog = nullptr;
         tell_note("rows are not decoded, as the catalog cannot be read: %s", error->message);
     }
     return true;

@@ -61,9 +61,9 @@ void findings_conclude(struct findings *findings, struct invocation *invocation,
         invocation->status = STATUS_REFUSED;
     for (int kind = 0; kind < CHECK_KINDS; kind++)
         metric_add("check_findings", "What the check found", (double)findings->counts[kind], "kind", kind_names[kind],
-                   NULL);
+                   nullptr);
     if (!invocation->json)
         print_findings(findings, invocation->status, checked);
     json_object_set_new(invocation->result, "findings", findings->list ? findings->list : json_array());
-    findings->list = NULL;
+    findings->list = nullptr;
 }

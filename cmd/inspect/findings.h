@@ -17,8 +17,8 @@ struct findings {
     size_t counts[CHECK_KINDS];
 };
 
-void findings_add(struct findings *findings, enum check_finding kind, struct location location, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] void findings_add(struct findings *findings, enum check_finding kind,
+                                                struct location location, const char *format, ...);
 /* Damage, or a refusal. */
 void findings_add_fault(struct findings *findings, struct location location, const struct error *fault);
 /* Prints them and the verdict, or adds them to the invocation's result. Sets the exit status and the metrics. `checked`

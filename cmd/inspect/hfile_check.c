@@ -20,8 +20,7 @@ struct check {
     struct outcome *outcomes;
 };
 
-static bool measure(void *context, size_t number, unsigned worker, struct error *error) {
-    (void)worker;
+static bool measure(void *context, size_t number, unsigned, struct error *error) {
     struct check *check = context;
     struct location location = check->files.items[number].location;
     struct source_file *file;
@@ -50,8 +49,7 @@ static bool check_file(struct check *check, size_t number, unsigned threads, str
     return true;
 }
 
-static bool check_if_small(void *context, size_t number, unsigned worker, struct error *error) {
-    (void)worker;
+static bool check_if_small(void *context, size_t number, unsigned, struct error *error) {
     struct check *check = context;
     return check->outcomes[number].size >= LARGE_FILE || check_file(check, number, 1, error);
 }
@@ -72,7 +70,7 @@ static bool check_all(struct check *check, struct error *error) {
 }
 
 static void report(struct invocation *invocation, const struct check *check) {
-    struct findings findings = {0};
+    struct findings findings = {};
     uint64_t size = 0, cells = 0;
     size_t count = check->files.count;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +92,7 @@ static void report(struct invocation *invocation, const struct check *check) {
 
 static bool run(struct invocation *invocation, struct error *error) {
     inspect_settle_format(invocation, false);
-    struct layout *layout = NULL;
+    struct layout *layout = nullptr;
     struct check check = {.resources = &invocation->resources};
     bool ok = open_sources(invocation, error) && layout_open(&invocation->sources, &layout, error) &&
               list_hfiles(layout, &invocation->arena, &check.files, error) &&

@@ -28,13 +28,13 @@ static void add_row(struct page *page, const struct row *row) {
 static bool format_rows(const struct file_dump *file, size_t number, struct page *page, struct error *error) {
     /* Except in hbase:meta, the rows that --row selects lie together. The only piece then starts at them. */
     bool in_order = !hfile_facts(file->file)->meta_order;
-    struct key_range range = {0};
+    struct key_range range = {};
     if (in_order)
         range.from = number ? file->cuts.items[number - 1].row : buffer_bytes(&inspect_settings.row);
     if (number < file->cuts.count)
         range.to = file->cuts.items[number].row;
     struct hfile_cursor *cursor = hfile_cursor_new(file->file, 0);
-    struct row row = {0};
+    struct row row = {};
     bool ok = hfile_cursor_seek(cursor, range.from, error);
     for (const struct bytes *key; ok && (key = hfile_cursor_peek(cursor)) && key_range_ends_after(range, *key);) {
         bool selected = row_is_selected(*key);
@@ -63,13 +63,13 @@ static bool print_piece(void *context, size_t number, unsigned worker, struct er
 static bool print_metadata(const struct file_dump *file, struct arena *arena, struct error *error) {
     if (inspect_settings.format == FORMAT_CELLS)
         return true;
-    hfile_properties properties = {0};
+    hfile_properties properties = {};
     bool ok = hfile_describe(file->file, arena, &properties, error);
     if (ok) {
         json_t *fields = json_object();
         vector_each (property, &properties)
             json_object_set_new(fields, property->name,
-                                property->is_number ? json_integer(strtoll(property->value, NULL, 10))
+                                property->is_number ? json_integer(strtoll(property->value, nullptr, 10))
                                                     : json_text(property->value));
         page_add_metadata(&file->dump->pages[0], "hfile", hfile_name(file->file), fields);
         file->dump->pages[0].items += inspect_settings.without_cells;
@@ -93,7 +93,7 @@ static bool print_file(struct dump *dump, const struct listed_hfile *listed, str
         return false;
     if (dump->catalog && listed->table)
         file.describer = catalog_describer(dump->catalog, listed->table);
-    struct arena arena = {0};
+    struct arena arena = {};
     bool ok = print_metadata(&file, &arena, error) && print_cells(&file, &arena, error);
     arena_free(&arena);
     vector_free(&file.cuts);
@@ -102,7 +102,7 @@ static bool print_file(struct dump *dump, const struct listed_hfile *listed, str
 }
 
 static bool print_files(struct dump *dump, struct error *error) {
-    hfile_list files = {0};
+    hfile_list files = {};
     bool ok = list_hfiles(dump->layout, &dump->invocation->arena, &files, error);
     for (size_t i = 0; ok && i < files.count; i++)
         ok = print_file(dump, &files.items[i], error) || dump_goes_on(dump, error);

@@ -18,10 +18,10 @@ static void split_path(const char *name, struct arena *arena, const char *parts[
 
 static void add_if_selected(struct location location, struct arena *arena, hfile_list *files) {
     char *name = source_path_name(location.source, location.path);
-    char *resolved = *name == '/' ? NULL : realpath(name, NULL);
+    char *resolved = *name == '/' ? nullptr : realpath(name, nullptr);
     const char *parts[PART_COUNT];
     split_path(resolved ? resolved : name, arena, parts);
-    const char *table = NULL;
+    const char *table = nullptr;
     if (!strcmp(parts[PART_DATA], "data"))
         table = strcmp(parts[PART_NAMESPACE], "default") != 0
                     ? arena_printf(arena, "%s:%s", parts[PART_NAMESPACE], parts[PART_TABLE])

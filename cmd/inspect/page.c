@@ -22,8 +22,8 @@ static void add_json_escaped(struct buffer *to, struct bytes printable) {
 }
 
 static void choose_spellings(void) {
-    struct buffer escaped = {0};
-    struct buffer text = {0};
+    struct buffer escaped = {};
+    struct buffer text = {};
     for (unsigned byte = 0; byte < COUNT_OF(spellings); byte++) {
         escaped.size = text.size = 0;
         buffer_add_escaped(&escaped, (struct bytes){&(uint8_t){(uint8_t)byte}, 1});
@@ -42,8 +42,7 @@ static void choose_spellings(void) {
 
 struct page *pages_new(unsigned count) {
     choose_spellings();
-    struct page *pages = memory_checked(aligned_alloc(_Alignof(struct page), count * sizeof *pages));
-    return memset(pages, 0, count * sizeof *pages);
+    return memory_apart(count, sizeof(struct page));
 }
 
 void pages_free(struct page *pages, unsigned count) {
@@ -127,7 +126,7 @@ static void add_fields(struct page *page, json_t *fields) {
     const char *name;
     json_t *value;
     json_object_foreach(fields, name, value) {
-        char *text = json_is_string(value) ? NULL : memory_checked(json_dumps(value, JSON_ENCODE_ANY));
+        char *text = json_is_string(value) ? nullptr : memory_checked(json_dumps(value, JSON_ENCODE_ANY));
         page_add(page, "#   ");
         buffer_add_printable(&page->text, bytes_of(name));
         page_add(page, ": ");
@@ -197,7 +196,7 @@ static void add_columns(struct page *page, const struct cell *cell, struct buffe
         describe_cell_columns(&page->described, cell, &page->visitor);
     else
         describe_key_columns(&page->described, &page->visitor);
-    page->visitor.context = NULL;
+    page->visitor.context = nullptr;
     if (columns.count && in_json())
         buffer_add_byte(to, '}');
 }
@@ -209,9 +208,9 @@ static void add_decoded(struct page *page, struct bytes row, const struct cell *
         page->row_is_local = is_local;
         page->row_text.size = 0;
         page->row_is_known =
-            describe_row(page->describer, buffer_bytes(&page->row), cell->family, NULL, &page->described);
+            describe_row(page->describer, buffer_bytes(&page->row), cell->family, nullptr, &page->described);
         if (page->row_is_known)
-            add_columns(page, NULL, &page->row_text);
+            add_columns(page, nullptr, &page->row_text);
     }
     buffer_add(&page->text, buffer_bytes(&page->row_text));
     if (page->row_is_known)

@@ -8,9 +8,9 @@
 
 enum { DUMP_JSON_VERSION = 1 };
 
-/* Set it up with page_new. */
+/* Set it up with pages_new. */
 struct page {
-    struct buffer text;
+    MEMORY_APART struct buffer text;
     uint64_t items; /* cells and markers on it */
     /* How to decode the next cells; NULL for not at all. */
     const struct describer *describer;
@@ -24,7 +24,7 @@ struct page {
     struct described_row described;
     struct column_visitor visitor;
     struct buffer scratch;
-} __attribute__((aligned(64))); /* threads do not share cache lines */
+};
 
 struct page *pages_new(unsigned count);
 void pages_free(struct page *pages, unsigned count);

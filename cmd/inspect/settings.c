@@ -17,7 +17,7 @@ static bool parse_row(const char *text, bool is_prefix, struct error *error) {
         return fail(error, STATUS_USAGE, "give one row key or prefix that is not empty, such as 'ann\\x00'");
     while (*text) {
         bool escape = text[0] == '\\' && text[1] == 'x' && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]);
-        buffer_add_byte(row, (uint8_t)(escape ? strtol((char[]){text[2], text[3], 0}, NULL, 16) : *text));
+        buffer_add_byte(row, (uint8_t)(escape ? strtol((char[]){text[2], text[3], 0}, nullptr, 16) : *text));
         text += escape ? 4 : 1;
     }
     inspect_settings.row_is_prefix = is_prefix;
@@ -32,8 +32,7 @@ static bool parse_format(const char *text, struct error *error) {
     return true;
 }
 
-static bool take_option(struct invocation *invocation, int key, const char *value, struct error *error) {
-    (void)invocation;
+static bool take_option(struct invocation *, int key, const char *value, struct error *error) {
     struct inspect_settings *settings = &inspect_settings;
     switch (key) {
     case OPTION_FORMAT:
@@ -70,7 +69,7 @@ const struct option_group format_options = {
     "Output",
     (const struct argp_option[]){
         {"format", OPTION_FORMAT, FORMATS, 0, "For people, for jq, or a dump's bare cells in hexadecimal", 0},
-        {0},
+        {},
     },
     take_option,
 };
@@ -80,19 +79,17 @@ const struct option_group place_options = {
     (const struct argp_option[]){
         {"table", 't', "NAME", 0, "Only this HBase table; repeatable", 0},
         {"region", 'r', "NAME", 0, "Only this region, by its encoded or full name; repeatable", 0},
-        {0},
+        {},
     },
     take_option,
 };
 
 #define ROW_OPTIONS                                                                                                    \
-    {"row", 'w', "KEY", 0, "Only this row; write bytes as \\xNN", 0}, {                                                \
-        "row-prefix", OPTION_ROW_PREFIX, "KEY", 0, "Only rows that start so", 0                                        \
-    }
+    {"row", 'w', "KEY", 0, "Only this row; write bytes as \\xNN", 0},                                                  \
+        {"row-prefix", OPTION_ROW_PREFIX, "KEY", 0, "Only rows that start so", 0}
 #define DECODING_OPTIONS                                                                                               \
-    {"catalog", OPTION_CATALOG, "SOURCE", 0, "Take Phoenix's names and types from here, without dumping it", 0}, {     \
-        "raw", OPTION_RAW, NULL, 0, "Do not decode rows into Phoenix's columns", 0                                     \
-    }
+    {"catalog", OPTION_CATALOG, "SOURCE", 0, "Take Phoenix's names and types from here, without dumping it", 0},       \
+        {"raw", OPTION_RAW, nullptr, 0, "Do not decode rows into Phoenix's columns", 0}
 
 const struct option_group wal_dump_options = {
     "Entries and cells",
@@ -101,9 +98,9 @@ const struct option_group wal_dump_options = {
         {"since", OPTION_SINCE, "TIME", 0, "Only entries written at or after TIME", 0},
         {"until", OPTION_UNTIL, "TIME", 0, "Only entries written at or before TIME", 0},
         {"sequence", 's', "ID", 0, "Only entries with this sequence id", 0},
-        {"markers", 'm', NULL, 0, "Only markers: flushes, compactions, openings, closings and bulk loads", 0},
+        {"markers", 'm', nullptr, 0, "Only markers: flushes, compactions, openings, closings and bulk loads", 0},
         DECODING_OPTIONS,
-        {0},
+        {},
     },
     take_option,
 };
@@ -114,9 +111,9 @@ const struct option_group hfile_dump_options = {
         ROW_OPTIONS,
         {"since", OPTION_SINCE, "TIME", 0, "Only cells with a timestamp at or after TIME", 0},
         {"until", OPTION_UNTIL, "TIME", 0, "Only cells with a timestamp at or before TIME", 0},
-        {"metadata", 'm', NULL, 0, "Only each file's metadata", 0},
+        {"metadata", 'm', nullptr, 0, "Only each file's metadata", 0},
         DECODING_OPTIONS,
-        {0},
+        {},
     },
     take_option,
 };
@@ -148,7 +145,7 @@ bool region_is_selected(const char *region) {
     size_t size = strlen(region);
     vector_each (name, &inspect_settings.regions) {
         /* A full name ends in ".ENCODED." */
-        const char *found = size ? strcasestr(*name, region) : NULL;
+        const char *found = size ? strcasestr(*name, region) : nullptr;
         if (found && (found == *name ? !found[size] : found[-1] == '.' && !strcmp(found + size, ".")))
             return true;
     }

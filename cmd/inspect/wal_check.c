@@ -27,7 +27,7 @@ static int compare_gaps(const void *left, const void *right) {
 
 /* Keeps the widest gap before each segment. What a damaged segment hides is not a second finding. */
 static void find_losses(const struct wal_survey *survey, wal_gaps *losses) {
-    wal_gaps gaps = {0};
+    wal_gaps gaps = {};
     vector_each (region, &survey->regions)
         wal_region_gaps(*region, &gaps);
     vector_sort(&gaps, compare_gaps);
@@ -90,7 +90,7 @@ static json_t *chain_json(const struct wal_chain *chain) {
 }
 
 static void report(struct invocation *invocation, const struct wal_survey *survey) {
-    struct findings findings = {0};
+    struct findings findings = {};
     json_t *chains = json_array();
     uint64_t segments = 0, entries = 0, size = 0;
     vector_each (chain, &survey->chains) {
@@ -102,7 +102,7 @@ static void report(struct invocation *invocation, const struct wal_survey *surve
             size += segment->size;
         }
     }
-    wal_gaps losses = {0};
+    wal_gaps losses = {};
     find_losses(survey, &losses);
     vector_each (loss, &losses)
         add_loss(&findings, survey, loss);
@@ -118,9 +118,9 @@ static void report(struct invocation *invocation, const struct wal_survey *surve
 
 static bool run(struct invocation *invocation, struct error *error) {
     inspect_settle_format(invocation, false);
-    struct layout *layout = NULL;
-    const location_list *files = NULL;
-    struct wal_survey *survey = NULL;
+    struct layout *layout = nullptr;
+    const location_list *files = nullptr;
+    struct wal_survey *survey = nullptr;
     bool ok = open_sources(invocation, error) && layout_open(&invocation->sources, &layout, error) &&
               layout_wal_segments(layout, &files, error) && (files->count || fail(error, STATUS_USAGE, NO_SEGMENTS)) &&
               wal_survey_open(files, &invocation->resources, &survey, error);

@@ -41,7 +41,7 @@ static bool select_entry(void *context, const struct wal_entry *entry) {
         const struct catalog *catalog = piece->segment->dump->catalog;
         *vector_add(&piece->regions) =
             (struct region_view){table_is_selected(table) && region_is_selected((const char *)entry->region.data),
-                                 catalog ? catalog_describer(catalog, table) : NULL};
+                                 catalog ? catalog_describer(catalog, table) : nullptr};
     }
     const struct region_view *region = &piece->regions.items[entry->region_number];
     page_set_describer(piece->page, region->describer);
@@ -51,7 +51,7 @@ static bool select_entry(void *context, const struct wal_entry *entry) {
 }
 
 static bool format_entries(struct piece *piece, struct wal_reader *reader, bool confirmed, struct error *error) {
-    struct arena arena = {0};
+    struct arena arena = {};
     const struct wal_entry *entry;
     enum step step = STEP_ITEM;
     bool ok = true;

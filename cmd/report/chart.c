@@ -40,8 +40,8 @@ static void print_bar(enum style style, uint64_t value, uint64_t largest, int pa
 }
 
 void chart_print(const struct region_chart *chart) {
-    VECTOR(struct bar) bars = {0};
-    struct row_total largest = {0};
+    VECTOR(struct bar) bars = {};
+    struct row_total largest = {};
     double mean_bytes = 0;
     for (size_t region = 0; region < chart->count; region++) {
         struct row_total total = chart->totals[region];
@@ -55,7 +55,7 @@ void chart_print(const struct region_chart *chart) {
         vector_sort(&bars, compare_regions);
     }
 
-    struct buffer label = {0};
+    struct buffer label = {};
     int label_width = (int)strlen("region from");
     vector_each (bar, &bars)
         label_width = MAX(label_width, (int)strlen(label_of(chart->regions[bar->region].from, &label)));
@@ -80,7 +80,7 @@ void chart_print(const struct region_chart *chart) {
 }
 
 json_t *key_json(struct bytes key) {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_add_escaped(&text, key);
     json_t *json = memory_checked(json_string(buffer_text(&text)));
     buffer_free(&text);

@@ -106,7 +106,7 @@ uint64_t outcome_differences(const struct index_outcome *outcome) {
 }
 
 void report_findings(const struct index_outcome *outcome) {
-    struct buffer counts = {0};
+    struct buffer counts = {};
     for (enum finding finding = FINDING_RIGHT; finding < FINDING_TOO_RECENT; finding++)
         buffer_printf(&counts, "%s%s %s", counts.size ? ", " : "", show_count(outcome->findings[finding]).text,
                       finding_name(finding));
@@ -141,23 +141,24 @@ const char *count_indexes(struct invocation *invocation, size_t count) {
 
 static void record_state(const struct index_info *index) {
     metric_add("index_broken", "Whether the catalog says that the index needs repair.",
-               index_state_is_broken(index->state, index->disable_timestamp), "index", index->label, NULL);
+               index_state_is_broken(index->state, index->disable_timestamp), "index", index->label, nullptr);
     metric_add("index_failure_timestamp_seconds", "When the index's first write failed, or 0.",
-               (double)index_window_start(index->disable_timestamp, 0) / 1000, "index", index->label, NULL);
+               (double)index_window_start(index->disable_timestamp, 0) / 1000, "index", index->label, nullptr);
 }
 
 static void record_outcome(const struct index_job *job) {
     const struct index_outcome *outcome = &job->outcome;
     const char *label = job->index->label;
     metric_add("data_rows_examined", "Rows of the data table that were examined.", (double)outcome->data_rows, "index",
-               label, NULL);
-    metric_add("index_rows_written", "Index rows in the output.", (double)outcome->rows_written, "index", label, NULL);
+               label, nullptr);
+    metric_add("index_rows_written", "Index rows in the output.", (double)outcome->rows_written, "index", label,
+               nullptr);
     metric_add("index_rows_deleted", "Index rows that the output deletes.", (double)outcome->rows_deleted, "index",
-               label, NULL);
+               label, nullptr);
     for (int finding = 0; job->method == METHOD_RECONCILE && finding < FINDING_KINDS; finding++)
         metric_add("index_rows", "Index rows that were compared with the data, by finding.",
                    (double)outcome->findings[finding], "index", label, "finding", finding_name((enum finding)finding),
-                   NULL);
+                   nullptr);
 }
 
 size_t report_record(struct invocation *invocation, const struct plan *plan, bool has_run) {
@@ -167,8 +168,8 @@ size_t report_record(struct invocation *invocation, const struct plan *plan, boo
         if (invocation->json)
             json_array_append_new(jobs, index_job_json(job));
         record_state(job->index);
-        metric_add("index_refused", "Whether the index was refused.", job->refusal != NULL, "index", job->index->label,
-                   NULL);
+        metric_add("index_refused", "Whether the index was refused.", job->refusal != nullptr, "index",
+                   job->index->label, nullptr);
         if (job->refusal) {
             tell_error("%s: refused: %s", job->index->label, job->refusal->message);
             refused++;
@@ -176,8 +177,8 @@ size_t report_record(struct invocation *invocation, const struct plan *plan, boo
             record_outcome(job);
         }
     }
-    metric_add("indexes", "Indexes that the run took.", (double)plan->jobs.count, NULL);
-    const char *catalog_table = plan->cluster ? cluster_catalog_table(plan->cluster) : NULL;
+    metric_add("indexes", "Indexes that the run took.", (double)plan->jobs.count, nullptr);
+    const char *catalog_table = plan->cluster ? cluster_catalog_table(plan->cluster) : nullptr;
     invocation->result = json_pack("{soso}", "catalog_table", json_text(catalog_table), "indexes", jobs);
     return refused;
 }
@@ -201,7 +202,7 @@ static void add_word(struct buffer *line, const char *word) {
 }
 
 void report_next_command(const struct invocation *invocation, const char *command, const name_list *words) {
-    struct buffer line = {0};
+    struct buffer line = {};
     vector_each (source, &invocation->sources) {
         add_word(&line, source_name(*source));
     }
@@ -227,7 +228,7 @@ void words_add_option(name_list *words, const char *option, const char *value) {
 }
 
 void report_load_command(struct invocation *invocation, const char *output, const char *options) {
-    struct buffer script = {0};
+    struct buffer script = {};
     buffer_add_shell_word(&script, arena_printf(&invocation->arena, "%s%s%sload.sh", output[0] == '-' ? "./" : "",
                                                 output, output[strlen(output) - 1] == '/' ? "" : "/"));
     print_line("To load it, on a machine with the hbase and hdfs commands (--dry-run shows the steps):");

@@ -6,7 +6,7 @@
 #include "rebuild/plan/plan.h"
 
 /* One labelled, folded entry under an index's heading. */
-void report_field(enum style style, const char *label, const char *format, ...) PRINTS(3);
+PRINTS(3) void report_field(enum style style, const char *label, const char *format, ...);
 void report_heading(const struct index_info *index);
 void report_state(const struct index_info *index);
 void report_window(const struct index_job *job);

@@ -2,8 +2,8 @@
 
 #include "formats/base/memory.h"
 
-#include <stdalign.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,7 +22,7 @@ struct arena_chunk {
 void arena_grow(struct arena *arena, size_t size) {
     size_t usual = arena->chunks ? MIN(arena->chunks->size * 2, LARGEST_CHUNK) : SMALLEST_CHUNK;
     size_t room = MAX(usual, size + 1);
-    struct arena_chunk *chunk = memory_resize(NULL, sizeof *chunk + room, 1);
+    struct arena_chunk *chunk = memory_resize(nullptr, sizeof *chunk + room, 1);
     chunk->older = arena->chunks;
     chunk->size = room;
     *arena = (struct arena){chunk, chunk->data, room};
@@ -41,18 +41,18 @@ void arena_reset(struct arena *arena) {
     if (!newest)
         return;
     free_chunks(newest->older);
-    newest->older = NULL;
+    newest->older = nullptr;
     *arena = (struct arena){newest, newest->data, newest->size};
 }
 
 void arena_free(struct arena *arena) {
     free_chunks(arena->chunks);
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }
 
 void *arena_array(struct arena *arena, size_t count, size_t size) {
     size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
+    if (ckd_mul(&total, count, size) || total > SIZE_MAX / 2)
         memory_exhausted();
     uint8_t *room = arena_take(arena, total + alignof(max_align_t) - 1);
     return memset(room + -(uintptr_t)room % alignof(max_align_t), 0, total);

@@ -15,11 +15,11 @@ void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
 /* Cleared, and aligned for any type. */
-void *arena_array(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *arena_array(struct arena *arena, size_t count, size_t size);
 #define arena_new(arena, type) ((type *)arena_array(arena, 1, sizeof(type)))
 /* A terminated copy. */
-char *arena_text(struct arena *arena, struct bytes bytes) __attribute__((returns_nonnull));
-char *arena_printf(struct arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3), returns_nonnull));
+[[gnu::returns_nonnull]] char *arena_text(struct arena *arena, struct bytes bytes);
+[[gnu::format(printf, 2, 3), gnu::returns_nonnull]] char *arena_printf(struct arena *arena, const char *format, ...);
 
 /* Neither cleared nor aligned. */
 static inline uint8_t *arena_take(struct arena *arena, size_t size) {

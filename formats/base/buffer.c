@@ -13,7 +13,7 @@ void buffer_grow(struct buffer *buffer, size_t extra) {
 
 void buffer_free(struct buffer *buffer) {
     free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {

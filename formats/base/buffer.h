@@ -12,7 +12,7 @@ struct buffer {
 void buffer_grow(struct buffer *buffer, size_t extra);
 void buffer_free(struct buffer *buffer);
 /* Appends text without its terminator. */
-void buffer_printf(struct buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void buffer_printf(struct buffer *buffer, const char *format, ...);
 /* Appends bytes as HBase's toStringBinary shows them: printable ASCII, and \xNN for the rest and for a backslash. */
 void buffer_add_escaped(struct buffer *buffer, struct bytes bytes);
 /* The content as a C string, valid until the buffer changes. */

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <endian.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -82,8 +81,8 @@ struct word_pair {
     size_t at; /* of their first byte; meaningful from 8 bytes up */
 };
 
-static inline __attribute__((always_inline)) struct word_pair first_difference(const uint8_t *a, const uint8_t *b,
-                                                                               size_t size) {
+[[gnu::always_inline]] static inline struct word_pair first_difference(const uint8_t *a, const uint8_t *b,
+                                                                       size_t size) {
     if (size >= 8) {
         size_t at = 0;
         for (; at + 8 < size; at += 8) {
@@ -115,14 +114,14 @@ static inline size_t bytes_shared(struct bytes a, struct bytes b) {
 }
 
 /* HBase's order: unsigned bytes, a prefix first. */
-static inline __attribute__((always_inline)) int bytes_compare(struct bytes a, struct bytes b) {
+[[gnu::always_inline]] static inline int bytes_compare(struct bytes a, struct bytes b) {
     struct word_pair words = first_difference(a.data, b.data, MIN(a.size, b.size));
     if (words.a != words.b)
         return words.a < words.b ? -1 : 1;
     return COMPARE(a.size, b.size);
 }
 
-static inline __attribute__((always_inline)) bool bytes_equal(struct bytes a, struct bytes b) {
+[[gnu::always_inline]] static inline bool bytes_equal(struct bytes a, struct bytes b) {
     if (a.size != b.size)
         return false;
     if (a.data == b.data || !a.size)
@@ -141,7 +140,7 @@ static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix) {
 }
 
 /* Returns the end of the copy. Short strings, which most are, avoid a call to memcpy. */
-static inline __attribute__((always_inline)) uint8_t *bytes_copy(uint8_t *to, struct bytes from) {
+[[gnu::always_inline]] static inline uint8_t *bytes_copy(uint8_t *to, struct bytes from) {
     size_t size = from.size;
     if (size > 32) {
         memcpy(to, from.data, size);

@@ -19,7 +19,7 @@
 enum { WRITEBACK_STEP = 2 << 20 };
 
 static atomic_bool creation_stopped;
-static _Thread_local bool stopped_here;
+static thread_local bool stopped_here;
 
 void disk_stop_creating(void) {
     stopped_here = true;
@@ -112,7 +112,7 @@ void disk_file_release(struct disk_file *file) {
     if (file->path && file->descriptor >= 0)
         close(file->descriptor);
     free(file->path);
-    file->path = NULL;
+    file->path = nullptr;
 }
 
 bool disk_write_whole(const char *path, struct bytes bytes, struct error *error) {
@@ -138,15 +138,14 @@ static bool sync_one(const char *path, struct error *error) {
     return ok;
 }
 
-static bool remove_one(void *context, const char *path, struct error *error) {
-    (void)context;
+static bool remove_one(void *, const char *path, struct error *error) {
     return !remove(path) || errno == ENOENT || fail(error, STATUS_IO, "%s: cannot remove: %m", path);
 }
 
 /* Visits a folder after its content. */
 static bool walk(const char *path, bool (*visit)(void *, const char *, struct error *), void *context,
                  struct error *error) {
-    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTS *tree = fts_open((char *[]){(char *)path, nullptr}, FTS_PHYSICAL | FTS_NOCHDIR, nullptr);
     if (!tree)
         return fail(error, STATUS_IO, "%s: cannot list: %m", path);
     bool ok = true;
@@ -168,21 +167,19 @@ static bool walk(const char *path, bool (*visit)(void *, const char *, struct er
 
 typedef VECTOR(char *) path_list;
 
-static bool list_one(void *context, const char *path, struct error *error) {
-    (void)error;
+static bool list_one(void *context, const char *path, struct error *) {
     *vector_add((path_list *)context) = memory_printf("%s", path);
     return true;
 }
 
-static bool sync_listed(void *context, size_t task, unsigned worker, struct error *error) {
-    (void)worker;
+static bool sync_listed(void *context, size_t task, unsigned, struct error *error) {
     return sync_one(((const path_list *)context)->items[task], error);
 }
 
 bool disk_sync_tree(const char *path, struct error *error) {
     /* Syncs that wait together share one flush of the disk. They use no processor meanwhile. */
     enum { SYNCS_AT_ONCE = 16 };
-    path_list paths = {0};
+    path_list paths = {};
     bool ok =
         walk(path, list_one, &paths, error) && parallel_for(SYNCS_AT_ONCE, paths.count, sync_listed, &paths, error);
     vector_each (listed, &paths)
@@ -192,7 +189,7 @@ bool disk_sync_tree(const char *path, struct error *error) {
 }
 
 bool disk_remove_tree(const char *path, struct error *error) {
-    return walk(path, remove_one, NULL, error);
+    return walk(path, remove_one, nullptr, error);
 }
 
 bool disk_rename(const char *from, const char *to, unsigned flags, struct error *error) {

@@ -1,8 +1,6 @@
 /* How failures travel: a function returns false (or STEP_FAILED) after filling in the caller's struct error. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Each value is the process's exit status for it. */
 enum status {
     STATUS_OK = 0,
@@ -24,10 +22,10 @@ struct error {
 /* The three outcomes of every iterator, so that damage cannot pass for the end of the input. */
 enum step { STEP_FAILED = -1, STEP_END = 0, STEP_ITEM = 1 };
 
-void error_set(struct error *error, enum status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+[[gnu::format(printf, 3, 4), gnu::cold]] void error_set(struct error *error, enum status status, const char *format,
+                                                        ...);
 /* Puts "CONTEXT: " before the message. */
-void error_prefix(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3), cold));
+[[gnu::format(printf, 2, 3), gnu::cold]] void error_prefix(struct error *error, const char *format, ...);
 
 /* Both yield false, for `return fail(...)`. The format may use %m. */
 #define fail(error, status, ...) (error_set(error, status, __VA_ARGS__), false)

@@ -34,12 +34,12 @@ void ferry_bytes(struct ferry *ferry, struct bytes *bytes) {
 }
 
 void ferry_text(struct ferry *ferry, const char **text) {
-    struct bytes terminated = {0};
+    struct bytes terminated = {};
     if (!ferry_reads(ferry) && *text)
         terminated = (struct bytes){(const uint8_t *)*text, strlen(*text) + 1};
     ferry_bytes(ferry, &terminated);
     if (ferry_reads(ferry))
-        *text = terminated.size && !terminated.data[terminated.size - 1] ? (const char *)terminated.data : NULL;
+        *text = terminated.size && !terminated.data[terminated.size - 1] ? (const char *)terminated.data : nullptr;
 }
 
 void *ferry_items(struct ferry *ferry, void *items, size_t *count, size_t *capacity, size_t item_size) {
@@ -49,11 +49,11 @@ void *ferry_items(struct ferry *ferry, void *items, size_t *count, size_t *capac
     if (!capacity)
         return arena_array(ferry->arena, *count, item_size);
     *capacity = *count;
-    return *count ? memory_zeroed(*count, item_size) : NULL;
+    return *count ? memory_zeroed(*count, item_size) : nullptr;
 }
 
 struct buffer ferry_seal(struct ferry *ferry) {
-    struct buffer sealed = {0};
+    struct buffer sealed = {};
     buffer_add(&sealed, MAGIC);
     buffer_add_be32(&sealed, FERRY_VERSION);
     buffer_add(&sealed, buffer_bytes(&ferry->written));
@@ -85,7 +85,7 @@ bool ferry_unseal(struct ferry *ferry, struct bytes sealed, const char *name, st
 }
 
 bool ferry_load(struct ferry *ferry, const char *path, struct arena *arena, struct error *error) {
-    struct stat status = {0};
+    struct stat status = {};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     bool ok = (descriptor >= 0 && !fstat(descriptor, &status)) || fail(error, STATUS_IO, "%s: cannot open: %m", path);
     size_t size = (size_t)status.st_size;

@@ -26,7 +26,7 @@ struct ferry {
 };
 
 static inline bool ferry_reads(const struct ferry *ferry) {
-    return ferry->arena != NULL;
+    return ferry->arena != nullptr;
 }
 
 void ferry_raw(struct ferry *ferry, void *data, size_t size);
@@ -45,7 +45,7 @@ void *ferry_items(struct ferry *ferry, void *items, size_t *count, size_t *capac
     ((vector)->items =                                                                                                 \
          ferry_items(ferry, (vector)->items, &(vector)->count, &(vector)->capacity, sizeof *(vector)->items))
 #define ferry_array(ferry, array)                                                                                      \
-    ((array)->items = ferry_items(ferry, (array)->items, &(array)->count, NULL, sizeof *(array)->items))
+    ((array)->items = ferry_items(ferry, (array)->items, &(array)->count, nullptr, sizeof *(array)->items))
 
 /* Hands over what was written, sealed. */
 struct buffer ferry_seal(struct ferry *ferry);

@@ -1,5 +1,6 @@
 #include "formats/base/memory.h"
 
+#include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +38,8 @@ void *memory_resize(void *old, size_t count, size_t size) {
 void *memory_apart(size_t count, size_t size) {
     const size_t lines = sizeof(struct { MEMORY_APART char byte; });
     size_t total = 0;
-    void *room = NULL;
-    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2 ||
+    void *room = nullptr;
+    if (ckd_mul(&total, count, size) || total > SIZE_MAX / 2 ||
         posix_memalign(&room, lines, (total / lines + 1) * lines))
         memory_exhausted();
     return memset(room, 0, total);
@@ -46,8 +47,8 @@ void *memory_apart(size_t count, size_t size) {
 
 void *memory_bulk(size_t size) {
     if (size < HUGE_PAGE)
-        return memory_resize(NULL, size, 1);
-    void *room = NULL;
+        return memory_resize(nullptr, size, 1);
+    void *room = nullptr;
     if (posix_memalign(&room, HUGE_PAGE, size))
         memory_exhausted();
     (void)madvise(room, size, MADV_HUGEPAGE); /* only a hint */
@@ -55,8 +56,8 @@ void *memory_bulk(size_t size) {
 }
 
 char *memory_vprintf(const char *format, va_list arguments) {
-    char *text = NULL;
-    return memory_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    char *text = nullptr;
+    return memory_checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *memory_printf(const char *format, ...) {

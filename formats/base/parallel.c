@@ -35,7 +35,7 @@ static void *work(void *argument) {
             team->failed = true;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *context, struct error *error) {
@@ -48,14 +48,14 @@ bool parallel_for(unsigned threads, size_t count, parallel_task *run, void *cont
     /* The caller only waits, because its heap would mix what it writes with what the others read. Threads that cannot
      * be had only slow the work down. */
     unsigned started = 0;
-    while (size > 1 && started < size && !pthread_create(&members[started].thread, NULL, work, &members[started]))
+    while (size > 1 && started < size && !pthread_create(&members[started].thread, nullptr, work, &members[started]))
         started++;
     if (!started)
         work(&members[0]);
 
     struct member *first = &members[0];
     for (unsigned i = 0; i < started; i++) {
-        pthread_join(members[i].thread, NULL);
+        pthread_join(members[i].thread, nullptr);
         if (members[i].failed_task < first->failed_task)
             first = &members[i];
     }

@@ -1,7 +1,6 @@
 #include "formats/base/spelling.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,7 +12,7 @@ static bool same_letter(char a, char b) {
 
 /* Insertions, deletions, replacements and swaps of neighbours, whatever the letter case. */
 static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
-    size_t rows[3][LONGEST_NAME + 1] = {{0}};
+    size_t rows[3][LONGEST_NAME + 1] = {};
     for (size_t i = 0; i <= a_size; i++) {
         size_t *row = rows[i % 3];
         const size_t *above = rows[(i + 2) % 3];

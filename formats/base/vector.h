@@ -28,12 +28,12 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t needed, s
 /* Appends an item that is not cleared, and yields its address: `*vector_add(&v) = item`. */
 #define vector_add(vector) (vector_reserve(vector, 1), &(vector)->items[(vector)->count++])
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
-#define vector_free(vector) (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+#define vector_free(vector) (free((vector)->items), (vector)->items = nullptr, (vector)->count = (vector)->capacity = 0)
 #define vector_sort(vector, compare)                                                                                   \
     ((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) : (void)0)
 /* Declares `item` as a pointer to each in turn. */
 #define vector_each(item, vector)                                                                                      \
-    for (__typeof__(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+    for (typeof(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
 
 /* Orders timestamps. */
 static inline int compare_newest_first(const void *a, const void *b) {

@@ -33,7 +33,7 @@ void key_ranges_unite(key_ranges *ranges) {
     vector_each (range, ranges) {
         if (!key_range_ends_after(*range, range->from))
             continue;
-        struct key_range *last = kept ? &ranges->items[kept - 1] : NULL;
+        struct key_range *last = kept ? &ranges->items[kept - 1] : nullptr;
         if (!last || (last->to.size && bytes_compare(last->to, range->from) < 0))
             ranges->items[kept++] = *range;
         else if (last->to.size && key_range_ends_after(*range, last->to))
@@ -69,7 +69,7 @@ static struct post_sum sum_through(const struct post_cursor *cursor) {
 static bool find_run_start(struct walk *walk, size_t range, struct post_sum *start, struct error *error) {
     struct bytes from = walk->query->ranges[range].from;
     struct post_cursor *cursor = &walk->cursor;
-    *start = (struct post_sum){0};
+    *start = (struct post_sum){};
     if (!from.size)
         return true;
     if (!post_cursor_seek(cursor, from, error))
@@ -116,7 +116,7 @@ static struct post_sum take_posts(struct walk *walk, struct post_sum limit) {
 bool guideposts_estimate(const struct post_query *query, struct post_sum *estimate, struct error *error) {
     struct walk walk = {.query = query};
     post_cursor_open(&walk.cursor, query->posts, query->family);
-    *estimate = (struct post_sum){0};
+    *estimate = (struct post_sum){};
     bool ok = true;
     for (size_t range = 0; ok && range < query->range_count; range++) {
         ok = walk_to(&walk, range, error);
@@ -140,7 +140,7 @@ static void add_part(struct scan_builder *builder, size_t region, uint64_t chunk
         builder->pending = true;
         builder->region = region;
         builder->chunk = chunk;
-        builder->estimate = (struct post_sum){0};
+        builder->estimate = (struct post_sum){};
         buffer_set(&builder->from, part.from);
     }
     buffer_set(&builder->to, part.to);

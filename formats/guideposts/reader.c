@@ -62,7 +62,7 @@ static struct block_place scan_place(struct scanner *scanner) {
 }
 
 static void scan_regions(struct guideposts *posts, struct scanner *scanner) {
-    struct buffer key = {0};
+    struct buffer key = {};
     uint64_t decoded = 0;
     for (uint64_t left = scan_varint(scanner); left && !scanner->failed; left--) {
         struct bytes start = arena_copy(&posts->arena, scan_post_key(scanner, &key));
@@ -105,7 +105,7 @@ static bool parse_directory(struct guideposts *posts, struct bytes directory) {
 
 /* Sets the version to -1 if this is another kind of file. */
 static bool read_version(const struct guideposts *posts, int64_t *version, struct error *error) {
-    uint8_t header[HEADER_SIZE] = {0};
+    uint8_t header[HEADER_SIZE] = {};
     if (input_size(posts) >= HEADER_SIZE && !read_input(posts, 0, header, HEADER_SIZE, error))
         return false;
     bool recognised = bytes_start_with((struct bytes){header, HEADER_SIZE}, GUIDEPOSTS_MAGIC);
@@ -131,7 +131,7 @@ static bool read_directory(struct guideposts *posts, struct error *error) {
     if (load_be32(trailer) > end)
         return damaged(posts, end, "the file is cut short", error);
     struct block_place place = {end - load_be32(trailer), load_be32(trailer)};
-    struct buffer directory = {0};
+    struct buffer directory = {};
     bool ok = read_block(posts, place, &directory, error) &&
               (parse_directory(posts, buffer_bytes(&directory)) ||
                damaged(posts, place.offset, "the directory is malformed", error));
@@ -166,7 +166,7 @@ const struct post_family *guideposts_family(const struct guideposts *posts, stru
     vector_each (family, &posts->families)
         if (bytes_equal(family->name, name))
             return family;
-    return NULL;
+    return nullptr;
 }
 
 void post_cursor_open(struct post_cursor *cursor, const struct guideposts *posts, const struct post_family *family) {
@@ -227,7 +227,7 @@ bool post_cursor_seek(struct post_cursor *cursor, struct bytes key, struct error
     struct post_path *path = cursor->path;
     const struct post_family *family = path->family;
     struct block_place place = {family->root.offset, family->root.size};
-    cursor->before = (struct post_sum){0};
+    cursor->before = (struct post_sum){};
     cursor->at_end = true;
     for (size_t level = family->root.height; level--;) {
         uint64_t offset = place.offset;

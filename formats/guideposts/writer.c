@@ -52,7 +52,7 @@ static void node_count_entry(struct open_node *node, struct bytes first_key, str
 
 static void node_clear(struct open_node *node) {
     node->entries.encoded.size = node->entries.last_key.size = node->count = 0;
-    node->sum = (struct post_sum){0};
+    node->sum = (struct post_sum){};
 }
 
 /* Writes a node, and enters it in its parent, which has room. */
@@ -71,7 +71,7 @@ static void close_node(struct guideposts_writer *writer, size_t level) {
 static void finish_family(struct guideposts_writer *writer) {
     if (!writer->family_count)
         return;
-    struct block_place root = {0};
+    struct block_place root = {};
     for (size_t level = 0; level + 1 < writer->height; level++)
         if (writer->levels[level].count)
             close_node(writer, level);
@@ -84,7 +84,7 @@ static void finish_family(struct guideposts_writer *writer) {
     add_place(&writer->family_entries, root);
     for (size_t region = 0; region < writer->region_count; region++) {
         add_sum(&writer->family_entries, writer->region_sums[region]);
-        writer->region_sums[region] = (struct post_sum){0};
+        writer->region_sums[region] = (struct post_sum){};
     }
     writer->height = writer->region = 0;
 }
@@ -98,7 +98,7 @@ struct guideposts_writer *guideposts_writer_new(const char *table, struct bytes 
     buffer_add(&writer->file, GUIDEPOSTS_MAGIC);
     buffer_add_be32(&writer->file, GUIDEPOSTS_VERSION);
 
-    struct post_list starts = {0};
+    struct post_list starts = {};
     for (size_t region = 0; region < region_count; region++)
         post_list_add_key(&starts, regions[region].from);
     add_delimited(&writer->directory, bytes_of(table));

@@ -12,14 +12,14 @@ const char *settings_find(struct settings settings, const char *name) {
     for (size_t i = 0; i < settings.count; i++)
         if (!strcmp(settings.items[i].name, name))
             return settings.items[i].value;
-    return NULL;
+    return nullptr;
 }
 
 int64_t settings_number(struct settings settings, const char *name, int64_t fallback) {
     const char *value = settings_find(settings, name);
     if (!value)
         return fallback;
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     int64_t number = strtoll(value, &end, 10);
     return errno || end == value || *end ? fallback : number;
@@ -34,11 +34,11 @@ const struct family_descriptor *descriptor_family(const struct table_descriptor 
     for (size_t i = 0; i < table->families.count; i++)
         if (bytes_equal(table->families.items[i].name, name))
             return &table->families.items[i];
-    return NULL;
+    return nullptr;
 }
 
 bool descriptor_skips_wal(const struct table_descriptor *table) {
-    const char *durability = table ? settings_find(table->settings, "DURABILITY") : NULL;
+    const char *durability = table ? settings_find(table->settings, "DURABILITY") : nullptr;
     return durability && !strcasecmp(durability, "SKIP_WAL");
 }
 
@@ -54,7 +54,7 @@ const char *descriptor_coprocessor(const struct table_descriptor *table, const c
         if (strcspn(name, " |") == size && !strncmp(name, class_name, size))
             return text;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool read_table_name(const Stored__TableName *message, struct arena *arena, const char **name,
@@ -119,7 +119,7 @@ bool descriptor_from_file(struct bytes content, struct arena *arena, struct tabl
 static const char *encode_region_name(const struct region_info *info, struct arena *arena) {
     if (!strcmp(info->table, "hbase:meta") && info->id == 1 && !info->replica)
         return "1588230740";
-    struct buffer name = {0};
+    struct buffer name = {};
     buffer_printf(&name, "%s,", info->table);
     buffer_add(&name, info->range.from);
     buffer_printf(&name, ",%" PRId64, info->id);
@@ -161,8 +161,8 @@ bool region_info_from_file(struct bytes content, struct arena *arena, struct reg
     struct scanner scanner = scanner_of(content);
     bool marked = bytes_equal(scan_bytes(&scanner, PROTOBUF_MARK.size), PROTOBUF_MARK);
     struct bytes message = scan_delimited(&scanner);
-    return region_info_from_message(marked ? message_unpack(&stored__region__descriptor, message, arena) : NULL, arena,
-                                    info, error);
+    return region_info_from_message(marked ? message_unpack(&stored__region__descriptor, message, arena) : nullptr,
+                                    arena, info, error);
 }
 
 const char *mob_region_name(const char *table, struct arena *arena) {

@@ -22,7 +22,7 @@ void finder_free(struct finder *finder) {
 static struct known_folder *list_store(struct finder *finder, struct file_address address, const char *key,
                                        struct error *error) {
     struct arena *arena = &finder->arena;
-    table_folders places = {0};
+    table_folders places = {};
     inventory_folders_of(finder->inventory, address.table, arena, &places);
     struct known_folder *known = arena_new(arena, struct known_folder);
     known->key = arena_text(arena, bytes_of(key));
@@ -34,18 +34,18 @@ static struct known_folder *list_store(struct finder *finder, struct file_addres
                                   &known->items[known->count], error);
     vector_free(&places);
     if (!ok)
-        return NULL;
+        return nullptr;
     HASH_ADD_KEYPTR(hh, finder->folders, known->key, strlen(known->key), known);
     return known;
 }
 
 bool finder_find(struct finder *finder, struct file_address address, struct location *location, uint64_t *size,
                  struct error *error) {
-    *location = (struct location){0};
+    *location = (struct location){};
     *size = 0;
     char *key = memory_printf("%s/%s/%s", address.table, address.region, address.family);
     pthread_mutex_lock(&finder->lock);
-    struct known_folder *known = NULL;
+    struct known_folder *known = nullptr;
     HASH_FIND_STR(finder->folders, key, known);
     if (!known)
         known = list_store(finder, address, key, error);
@@ -58,5 +58,5 @@ bool finder_find(struct finder *finder, struct file_address address, struct loca
     }
     pthread_mutex_unlock(&finder->lock);
     free(key);
-    return known != NULL;
+    return known != nullptr;
 }

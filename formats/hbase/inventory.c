@@ -72,7 +72,7 @@ static bool add_root(struct walk *walk, const struct folder *root) {
     if (!folder_enter(root, "data", walk->arena, &data, walk->error))
         return false;
     vector_each (space, &data) {
-        struct folder tables = {0};
+        struct folder tables = {};
         if (space->is_folder && *space->name != '.' &&
             !folder_enter(&data, space->name, walk->arena, &tables, walk->error))
             return false;
@@ -207,9 +207,9 @@ void inventory_folders_of(const struct inventory *inventory, const char *table, 
 }
 
 bool inventory_counts_as(struct location location, enum source_content wanted, bool *counts, struct error *error) {
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     uint8_t room[SOURCE_HEAD_SIZE];
-    struct bytes head = {0};
+    struct bytes head = {};
     bool ok = source_file_find(location.source, location.path, &file, error) &&
               (!file || source_file_head(file, room, &head, error));
     source_file_close(file);

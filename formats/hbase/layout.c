@@ -95,7 +95,7 @@ bool layout_prefer_snapshot(struct layout *layout, const char *name, struct erro
 
 /* Regions without a descriptor are a table only if they hold HFiles; then reading it reports what is missing. */
 static bool is_table(struct layout *layout, const struct table_folder *folder, bool *is, struct error *error) {
-    location_list files = {0};
+    location_list files = {};
     bool ok = folder->kind != FOLDER_UNDESCRIBED || table_list_hfiles(folder->location, &layout->arena, &files, error);
     *is = folder->kind == FOLDER_TABLE || files.count;
     vector_free(&files);
@@ -155,7 +155,7 @@ static bool choose_folder(struct layout *layout, const char *name, enum table_fo
 }
 
 static bool choose(struct layout *layout, const char *name, struct choice *choice, struct error *error) {
-    *choice = (struct choice){0};
+    *choice = (struct choice){};
     vector_each (snapshot, &layout->preferred) {
         if (!strcmp(snapshot->description->table, name)) {
             choice->snapshot = snapshot;
@@ -206,21 +206,21 @@ static bool load(struct layout *layout, const char *name, bool with_regions, con
                  struct error *error) {
     vector_each (known, &layout->tables) {
         if (!strcmp(known->name, name) && (known->has_regions || !with_regions)) {
-            *table = known->loaded ? &known->loaded->table : NULL;
+            *table = known->loaded ? &known->loaded->table : nullptr;
             return true;
         }
     }
     struct choice choice;
     if (!choose(layout, name, &choice, error))
         return false;
-    struct loaded_table *loaded = choice.folder || choice.snapshot ? memory_new(struct loaded_table) : NULL;
-    if (loaded && !read_table(choice, name, with_regions ? &layout->finder : NULL, loaded, error)) {
+    struct loaded_table *loaded = choice.folder || choice.snapshot ? memory_new(struct loaded_table) : nullptr;
+    if (loaded && !read_table(choice, name, with_regions ? &layout->finder : nullptr, loaded, error)) {
         close_table(loaded);
         return false;
     }
     *vector_add(&layout->tables) =
         (struct known_table){arena_text(&layout->arena, bytes_of(name)), with_regions, loaded};
-    *table = loaded ? &loaded->table : NULL;
+    *table = loaded ? &loaded->table : nullptr;
     return true;
 }
 
@@ -230,18 +230,18 @@ bool layout_table(struct layout *layout, const char *name, const struct stored_t
 
 bool layout_descriptor(struct layout *layout, const char *name, const struct table_descriptor **descriptor,
                        struct error *error) {
-    const struct stored_table *table = NULL;
+    const struct stored_table *table = nullptr;
     bool ok = load(layout, name, false, &table, error);
-    *descriptor = table ? table->descriptor : NULL;
+    *descriptor = table ? table->descriptor : nullptr;
     return ok;
 }
 
 bool layout_mob_file(struct layout *layout, const char *table, struct bytes family, struct bytes file_name,
                      struct location *location, struct error *error) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct file_address address = {table, mob_region_name(table, &arena), arena_text(&arena, family),
                                    arena_text(&arena, file_name)};
-    bool ok = finder_find(&layout->finder, address, location, &(uint64_t){0}, error) &&
+    bool ok = finder_find(&layout->finder, address, location, &(uint64_t){}, error) &&
               (location->source ||
                fail(error, STATUS_DAMAGED, "table %s: the MOB file %s is in neither mobdir/ nor archive/ of any source",
                     table, address.name));

@@ -12,7 +12,7 @@ const char *location_name(struct location location, struct arena *arena) {
 }
 
 bool location_list_folder(struct location location, struct arena *arena, struct folder *folder, struct error *error) {
-    source_listing listing = {0};
+    source_listing listing = {};
     bool ok = source_list_folder(location.source, location.path, arena, &listing, error);
     struct source_entry *items = arena_array(arena, listing.count, sizeof *items);
     for (size_t i = 0; i < listing.count; i++)
@@ -24,7 +24,7 @@ bool location_list_folder(struct location location, struct arena *arena, struct 
 
 bool location_read(struct location location, size_t limit, struct arena *arena, struct bytes *content,
                    struct error *error) {
-    struct buffer buffer = {0};
+    struct buffer buffer = {};
     bool ok = source_read_whole(location.source, location.path, limit, &buffer, error);
     *content = arena_copy(arena, buffer_bytes(&buffer));
     buffer_free(&buffer);
@@ -43,7 +43,8 @@ static int compare_to_entry(const void *name, const void *entry) {
 }
 
 const struct source_entry *folder_find(const struct folder *folder, const char *name) {
-    return folder->count ? bsearch(name, folder->items, folder->count, sizeof *folder->items, compare_to_entry) : NULL;
+    return folder->count ? bsearch(name, folder->items, folder->count, sizeof *folder->items, compare_to_entry)
+                         : nullptr;
 }
 
 bool folder_enter(const struct folder *parent, const char *name, struct arena *arena, struct folder *child,

@@ -9,7 +9,7 @@ enum { VERSION_FOLDERS = 0, VERSION_MANIFEST = 2, KIND_WITHOUT_FLUSH = 2 };
 static bool read_part(struct location folder, const char *name, size_t limit, struct arena *arena,
                       struct bytes *content, struct error *error) {
     struct location location = location_child(folder, name, arena);
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     if (!source_file_find(location.source, location.path, &file, error))
         return false;
     if (!file)
@@ -81,7 +81,7 @@ static bool describe_damaged(struct snapshot *snapshot, struct arena *arena, str
     *damage = *error;
     snapshot->damage = damage;
     struct loaded_table table = {.table.location = snapshot->folder};
-    bool named = read_manifest(&table, NULL, error);
+    bool named = read_manifest(&table, nullptr, error);
     Stored__Snapshot *description = arena_new(arena, Stored__Snapshot);
     description->name = basename((char *)location_name(snapshot->folder, arena));
     description->table = arena_text(arena, bytes_of(named ? table.descriptor.name : ""));

@@ -21,7 +21,7 @@ static bool parse_entry_name(const struct store *store, const char *name, struct
     char *rest = equals ? equals + 1 : text;
     char *file = strsep(&rest, ".");
     *parent = rest;
-    *target = (struct file_address){store->table->name, rest ? rest : store->region, store->family_name, NULL};
+    *target = (struct file_address){store->table->name, rest ? rest : store->region, store->family_name, nullptr};
     if (equals) {
         *equals = '\0';
         char *colon = strchr(text, '=');
@@ -38,7 +38,7 @@ static bool parse_entry_name(const struct store *store, const char *name, struct
 /* The store's own folder comes first; the finder knows where else an entry can be. */
 static bool locate(struct store *store, struct file_address address, bool may_be_here, struct location *location,
                    uint64_t *size, struct error *error) {
-    const struct source_entry *entry = may_be_here ? folder_find(&store->folder, address.name) : NULL;
+    const struct source_entry *entry = may_be_here ? folder_find(&store->folder, address.name) : nullptr;
     if (!entry)
         return finder_find(store->finder, address, location, size, error);
     *location = location_child(store->folder.location, entry->name, store->arena);
@@ -52,7 +52,7 @@ static bool read_reference(struct store *store, const Stored__Reference *referen
     if (!reference) {
         struct file_address address = {store->table->name, store->region, store->family_name, file->entry_name};
         struct bytes content;
-        if (!locate(store, address, true, &location, &(uint64_t){0}, error))
+        if (!locate(store, address, true, &location, &(uint64_t){}, error))
             return false;
         if (!location.source)
             return fail_at(store->folder.location, error, STATUS_DAMAGED, "the reference %s is missing", address.name);
@@ -91,7 +91,7 @@ static bool is_store_entry(const struct source_entry *entry) {
 
 static const char *store_setting(const struct store *store, const char *name) {
     const struct family_descriptor *family = descriptor_family(store->table, store->family->name);
-    const char *value = family ? settings_find(family->settings, name) : NULL;
+    const char *value = family ? settings_find(family->settings, name) : nullptr;
     return value ? value : settings_find(store->table->settings, name);
 }
 
@@ -114,7 +114,7 @@ static bool read_tracker_file(struct location location, struct arena *arena, con
     struct scanner scanner = scanner_of(content);
     struct bytes message = scan_bytes(&scanner, scan_be32(&scanner));
     uint32_t checksum = scan_be32(&scanner);
-    *list = NULL;
+    *list = nullptr;
     if (scanner.failed)
         return true;
     if (checksum == crc32_gzip_refl(0, message.data, message.size))
@@ -131,14 +131,14 @@ static bool read_tracker(struct store *store, const Stored__TrackedFiles **newes
     if (!folder_enter(&store->folder, ".filelist", store->arena, &lists, error))
         return false;
     uint64_t highest = 0;
-    *newest = NULL;
+    *newest = nullptr;
     vector_each (entry, &lists) {
         const char *name = entry->name;
         if (name[0] != 'f' || (name[1] != '1' && name[1] != '2') ||
             (name[2] && (name[2] != '.' || !text_consists_of(name + 3, DIGITS))))
             continue;
-        uint64_t number = name[2] ? strtoull(name + 3, NULL, 10) : 0;
-        const Stored__TrackedFiles *list = NULL;
+        uint64_t number = name[2] ? strtoull(name + 3, nullptr, 10) : 0;
+        const Stored__TrackedFiles *list = nullptr;
         if (!read_tracker_file(location_child(lists.location, name, store->arena), store->arena, &list, error))
             return false;
         if (list && (!*newest || number > highest || (number == highest && list->time > (*newest)->time))) {
@@ -151,7 +151,7 @@ static bool read_tracker(struct store *store, const Stored__TrackedFiles **newes
 
 static bool add_current_files(struct store *store, struct error *error) {
     bool tracked = is_tracked(store);
-    const Stored__TrackedFiles *list = NULL;
+    const Stored__TrackedFiles *list = nullptr;
     if (tracked && !read_tracker(store, &list, error))
         return false;
     if (list) {
@@ -166,7 +166,7 @@ static bool add_current_files(struct store *store, struct error *error) {
         if (tracked)
             return fail_at(store->folder.location, error, STATUS_DAMAGED,
                            "holds store files, but no whole list in .filelist to say which count; copy it again");
-        if (!store_add_entry(store, entry->name, NULL, error))
+        if (!store_add_entry(store, entry->name, nullptr, error))
             return false;
     }
     return true;

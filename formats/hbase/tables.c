@@ -33,7 +33,7 @@ static bool read_descriptor_file(struct location file, const char *suffix, struc
     if (!location_read(file, DESCRIPTOR_LIMIT, arena, &content, error))
         return false;
     const char *length = strchr(suffix, '.');
-    if (length && strtoull(length + 1, NULL, 10) != content.size)
+    if (length && strtoull(length + 1, nullptr, 10) != content.size)
         return fail_at(file, error, STATUS_DAMAGED, "holds %zu bytes, unlike what its name says", content.size);
     return descriptor_from_file(content, arena, descriptor, error) || location_blame(file, error);
 }
@@ -82,7 +82,7 @@ static bool read_recovery(const struct folder *parent, const char *path, struct 
         size_t digits = strspn(entry->name, DIGITS);
         const char *suffix = entry->name + digits;
         if (digits && (!strcmp(suffix, ".seqid") || !strcmp(suffix, "_seqid")))
-            region->recorded_sequence = MAX(region->recorded_sequence, strtoull(entry->name, NULL, 10));
+            region->recorded_sequence = MAX(region->recorded_sequence, strtoull(entry->name, nullptr, 10));
         else if (digits && !*suffix && !entry->is_folder)
             add_recovered_edits(region, location_child(folder.location, entry->name, arena), entry->name);
     }
@@ -126,8 +126,8 @@ static bool read_region(void *context, size_t task, unsigned worker, struct erro
     struct stored_region *region = &reading->table->table.regions.items[task];
     struct arena *arena = &reading->table->worker_arenas.items[worker];
     struct store store = {reading->finder, arena, &reading->table->descriptor, entry->name,
-                          .in_snapshot = reading->table->table.snapshot != NULL};
-    struct folder folder = {0};
+                          .in_snapshot = reading->table->table.snapshot != nullptr};
+    struct folder folder = {};
     if (entry_is_region(entry) && !folder_enter(&reading->folder, entry->name, arena, &folder, error))
         return false;
     bool has_files = false;
@@ -179,10 +179,10 @@ bool table_read_regions(struct loaded_table *loaded, struct finder *finder, stru
               list_other_folders(&reading, error);
     size_t count = reading.folder.count;
     while (table->regions.count < count)
-        *vector_add(&table->regions) = (struct stored_region){0};
+        *vector_add(&table->regions) = (struct stored_region){};
     unsigned threads = (unsigned)MIN(source_concurrency(table->location.source), count / REGIONS_PER_THREAD);
     while (loaded->worker_arenas.count <= threads)
-        *vector_add(&loaded->worker_arenas) = (struct arena){0};
+        *vector_add(&loaded->worker_arenas) = (struct arena){};
     ok = ok && parallel_for(threads, count, read_region, &reading, error);
     if (ok)
         drop_remnants(table);

@@ -77,7 +77,7 @@ static bool parse_header(const struct source_file *file, uint64_t offset, struct
     *block = (struct block){.kind = (enum block_kind)kind,
                             .place = {offset, (uint32_t)size},
                             .stored = {header + BLOCK_HEADER_SIZE, checked_size - BLOCK_HEADER_SIZE},
-                            .plain = {NULL, plain_size}};
+                            .plain = {nullptr, plain_size}};
     return true;
 }
 
@@ -180,7 +180,7 @@ bool block_fetch(struct block_reader *reader, struct block_place place, size_t a
 
 void block_reader_release(struct block_reader *reader) {
     compressor_free(reader->compressor);
-    reader->compressor = NULL;
+    reader->compressor = nullptr;
     buffer_free(&reader->window);
     buffer_free(&reader->plain);
 }

@@ -37,8 +37,8 @@ struct block {
 };
 
 /* Describes damage at an offset of a file, and yields false. */
-bool block_damage(const struct source_file *file, uint64_t offset, struct error *error, const char *format, ...)
-    __attribute__((format(printf, 4, 5), cold));
+[[gnu::format(printf, 4, 5), gnu::cold]] bool block_damage(const struct source_file *file, uint64_t offset,
+                                                           struct error *error, const char *format, ...);
 /* Verifies the block that `bytes`, from this offset of the file, begin with. */
 bool block_parse(const struct source_file *file, uint64_t offset, struct bytes bytes, struct block *block,
                  struct error *error);

@@ -27,11 +27,11 @@ const struct index_entry *bloom_index_find(const struct bloom_index *index, stru
         else
             high = middle;
     }
-    return low ? &index->chunks.items[low - 1] : NULL;
+    return low ? &index->chunks.items[low - 1] : nullptr;
 }
 
 /* No library's MurmurHash2 will do, because HBase's extends the sign of the last few bytes. */
-static inline __attribute__((always_inline)) uint32_t murmur2(struct bytes key, uint32_t seed) {
+[[gnu::always_inline]] static inline uint32_t murmur2(struct bytes key, uint32_t seed) {
     const uint32_t multiplier = 0x5BD1E995;
     uint32_t hash = seed ^ (uint32_t)key.size;
     const uint8_t *tail = key.data + key.size - key.size % 4;

@@ -47,7 +47,7 @@ bool bloom_writer_flush(struct bloom_writer *writer, struct error *error) {
     writer->size += size;
     writer->capacity += capacity_of(size);
     free(writer->chunk);
-    writer->chunk = NULL;
+    writer->chunk = nullptr;
     writer->room = 0;
     return ok;
 }
@@ -56,7 +56,7 @@ bool bloom_writer_finish(struct bloom_writer *writer, enum block_kind kind, cons
                          struct error *error) {
     if (!writer->key_count)
         return true;
-    struct buffer payload = {0};
+    struct buffer payload = {};
     buffer_add_be32(&payload, BLOOM_VERSION);
     buffer_add_be64(&payload, writer->size);
     buffer_add_be32(&payload, HASH_COUNT);

@@ -134,7 +134,8 @@ static int compare_offsets(const void *offset, const void *entry) {
 
 static bool lists(const index_entries *entries, struct block_place place) {
     const struct index_entry *entry =
-        entries->count ? bsearch(&place.offset, entries->items, entries->count, sizeof *entry, compare_offsets) : NULL;
+        entries->count ? bsearch(&place.offset, entries->items, entries->count, sizeof *entry, compare_offsets)
+                       : nullptr;
     return entry && entry->place.size == place.size;
 }
 
@@ -160,7 +161,7 @@ static bool check_stretch(void *context, size_t task, unsigned worker_number, st
     uint64_t start = task ? entries[number].place.offset : 0;
     uint64_t end = is_last ? check->tail->trailer->load_on_open_offset : entries[entries_end].place.offset;
     stretch->totals = NO_TOTALS;
-    worker->decoder.row = (struct bytes){0};
+    worker->decoder.row = (struct bytes){};
 
     for (uint64_t offset = start; offset < end; stretch->totals.tally.blocks++) {
         uint64_t next_data = number < entries_end ? entries[number].place.offset : end;
@@ -182,7 +183,7 @@ static bool check_stretch(void *context, size_t task, unsigned worker_number, st
 
 static struct totals add_up(const struct check *check) {
     struct totals sum = NO_TOTALS;
-    const struct stretch *before = NULL;
+    const struct stretch *before = nullptr;
     vector_each (stretch, &check->stretches) {
         const struct totals *part = &stretch->totals;
         sum.tally.blocks += part->tally.blocks;
@@ -248,7 +249,7 @@ bool hfile_check(struct hfile *file, const struct resources *resources, struct h
     struct check check = {.file = file, .source_file = hfile_source_file(file), .resources = resources};
     if (!hfile_acquire_tail(file, &check.tail, error))
         return false;
-    *vector_add(&check.stretches) = (struct stretch){0};
+    *vector_add(&check.stretches) = (struct stretch){};
     bool ok = (!check.tail->root.count || list_data_blocks(&check, error)) && check_stretches(&check, error);
     if (ok) {
         struct totals sum = add_up(&check);

@@ -132,7 +132,7 @@ static enum decoded jump_to(struct hfile_cursor *cursor, struct bytes key, struc
         return DECODED_BLOCK_END;
     if (!index_walk_seek(&cursor->walk, key, error))
         return DECODED_FAULT;
-    cursor->decoder.row = (struct bytes){0};
+    cursor->decoder.row = (struct bytes){};
     enum decoded outcome = enter_block(cursor, error);
     if (outcome == DECODED_NEW_ROW && bytes_compare(cursor->decoder.row, key) < 0)
         return skip_to(cursor, key, error);
@@ -167,7 +167,7 @@ bool hfile_cursor_seek(struct hfile_cursor *cursor, struct bytes key, struct err
 }
 
 const struct bytes *hfile_cursor_peek(const struct hfile_cursor *cursor) {
-    return cursor->position == AT_ROW ? &cursor->decoder.row : NULL;
+    return cursor->position == AT_ROW ? &cursor->decoder.row : nullptr;
 }
 
 /* From the end of a block. The row's cells from `first` on lie in that block. */
@@ -217,7 +217,7 @@ static bool ask_bloom(struct hfile_cursor *cursor, struct bytes key, bool *may_h
     const struct index_entry *entry = bloom_index_find(bloom, key);
     if (entry && entry != cursor->bloom_entry) {
         struct block block;
-        cursor->bloom_entry = NULL;
+        cursor->bloom_entry = nullptr;
         if (!block_fetch(&cursor->bloom_reader, entry->place, 0, &block, error) ||
             !block_expect(cursor->blocks.file, &block, BLOCK_BLOOM_CHUNK, error))
             return false;

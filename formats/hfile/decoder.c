@@ -13,7 +13,7 @@
 
 #include <inttypes.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum { WORD = 8, CHUNK = 16, PREFETCH_DISTANCE = 256, TAGS_MAX_SIZE = UINT16_MAX, TAG_DICTIONARY_SLOTS = 127 };
@@ -66,7 +66,7 @@ INLINE uint64_t changed_bits(uint64_t word, size_t shared, const uint8_t *rest) 
     return (word ^ load_le64(rest - shared)) & ~LOW_BYTES[shared];
 }
 
-static __attribute__((noinline)) uint64_t learn_sequence(struct sequence_form *form, const uint8_t *at) {
+[[gnu::noinline]] static uint64_t learn_sequence(struct sequence_form *form, const uint8_t *at) {
     struct scanner scanner = {at, at + 1 + WORD, false};
     int64_t sequence = scan_vlong(&scanner);
     size_t size = (size_t)(scanner.at - at);
@@ -167,7 +167,7 @@ INLINE struct key_sizes take_sizes(const struct block_decoder *decoder, struct d
 /* Stores only whole chunks at fixed places, because a load that spans two recent stores has to wait for both. The bytes
  * before `rest` are readable, since this is not its block's first cell. */
 INLINE void replace_end(uint8_t *key, size_t shared, struct bytes rest) {
-    typedef int8_t chunk __attribute__((vector_size(CHUNK), aligned(1), may_alias));
+    typedef int8_t chunk [[gnu::vector_size(CHUNK), gnu::aligned(1), gnu::may_alias]];
     const chunk places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     size_t kept = shared % CHUNK;
     chunk *to = (chunk *)(key + shared - kept);
@@ -230,7 +230,7 @@ INLINE enum decoded begin(struct block_decoder *decoder, struct decoder_state *s
 /* Returns a copy of the two parts together, or NULL. */
 static const uint8_t *join(struct block_decoder *decoder, struct bytes first, struct bytes second) {
     if (!charge(decoder, first.size + second.size))
-        return NULL;
+        return nullptr;
     uint8_t *joined = arena_take(&decoder->scratch, first.size + second.size);
     bytes_copy(bytes_copy(joined, first), second);
     return joined;
@@ -319,7 +319,7 @@ static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner st
         if (!cell)
             block_decoder_drop_scratch(decoder);
         if (!charge(decoder, size))
-            return NULL;
+            return nullptr;
         uint8_t *expanded = arena_take(&decoder->scratch, size);
         tags.data = expanded;
         ok = expand_tags(&decoder->tag_dictionary, &stored, expanded, size);
@@ -328,7 +328,7 @@ static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner st
     }
     if (!ok) {
         (void)fault(decoder, "a data block has malformed tags");
-        return NULL;
+        return nullptr;
     }
     if (cell)
         cell->tags = tags;
@@ -382,7 +382,7 @@ INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, e
     if (wanted) {
         cell->family = decoder->format.family;
         cell->value = (struct bytes){value, state->value_size};
-        cell->tags = (struct bytes){0};
+        cell->tags = (struct bytes){};
         cell->timestamp =
             (int64_t)(encoding == ENCODING_FAST_DIFF ? __builtin_bswap64(state->timestamp) : state->timestamp);
         cell->origin = decoder->origin;
@@ -411,14 +411,14 @@ INLINE enum decoded advance(struct block_decoder *decoder, struct decoder_state 
 }
 
 /* Makes room for QUALIFIER_WORDS more cells. */
-static __attribute__((noinline)) bool grow_row(struct block_decoder *decoder, struct row *row) {
+[[gnu::noinline]] static bool grow_row(struct block_decoder *decoder, struct row *row) {
     if (decoder->row_memory + row->cells.count * sizeof(struct cell) > ROW_MAX_SIZE)
         return fault(decoder, row_too_large);
     vector_reserve(&row->cells, QUALIFIER_WORDS);
     return true;
 }
 
-static __attribute__((noinline)) uint64_t *more_words(struct block_decoder *decoder) {
+[[gnu::noinline]] static uint64_t *more_words(struct block_decoder *decoder) {
     decoder->scratch_used = true;
     return arena_array(&decoder->scratch, QUALIFIER_WORDS, WORD);
 }
@@ -452,7 +452,7 @@ INLINE enum decoded skip_rows(struct block_decoder *decoder, struct bytes key, e
     struct decoder_state state = decoder->state;
     enum decoded outcome = DECODED_SAME_ROW;
     do {
-        if (!finish(decoder, &state, encoding, (struct place){0}, false))
+        if (!finish(decoder, &state, encoding, (struct place){}, false))
             return DECODED_FAULT;
         outcome = advance(decoder, &state, encoding);
     } while (outcome == DECODED_SAME_ROW || (outcome == DECODED_NEW_ROW && bytes_compare(decoder->row, key) < 0));
@@ -539,16 +539,16 @@ static bool detach(struct block_decoder *decoder, struct bytes *part, struct byt
     bool repeated = copy && original.data == before->data && original.size <= before->size;
     part->data = repeated ? copy->data : join(decoder, original, BYTES(""));
     *before = original;
-    return part->data != NULL;
+    return part->data != nullptr;
 }
 
 bool block_decoder_detach(struct block_decoder *decoder, struct cell *cells, size_t count) {
-    struct cell before = {0};
+    struct cell before = {};
     for (size_t i = 0; i < count; i++) {
         struct cell *cell = &cells[i];
-        if (!detach(decoder, &cell->qualifier, &before.qualifier, i ? &cell[-1].qualifier : NULL) ||
-            !detach(decoder, &cell->value, &before.value, i ? &cell[-1].value : NULL) ||
-            (cell->tags.size && !detach(decoder, &cell->tags, &before.tags, NULL)))
+        if (!detach(decoder, &cell->qualifier, &before.qualifier, i ? &cell[-1].qualifier : nullptr) ||
+            !detach(decoder, &cell->value, &before.value, i ? &cell[-1].value : nullptr) ||
+            (cell->tags.size && !detach(decoder, &cell->tags, &before.tags, nullptr)))
             return false;
     }
     return true;

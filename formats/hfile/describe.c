@@ -141,7 +141,7 @@ static void describe_info(struct describer *describer, const struct hfile_tail *
 }
 
 bool hfile_describe(struct hfile *file, struct arena *arena, hfile_properties *properties, struct error *error) {
-    const struct hfile_tail *tail = NULL;
+    const struct hfile_tail *tail = nullptr;
     if (!hfile_acquire_tail(file, &tail, error))
         return false;
     struct describer describer = {.arena = arena, .properties = properties};

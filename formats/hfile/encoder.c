@@ -1,6 +1,6 @@
 #include "formats/hfile/encoder.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 
 enum {
     ID_SIZE = 2,

@@ -58,7 +58,7 @@ static bool read_facts(struct hfile *file, struct error *error) {
         facts->max_timestamp = INT64_MAX;
     }
 
-    uint8_t *family = memory_resize(NULL, tail->format.family.size + 1, 1);
+    uint8_t *family = memory_resize(nullptr, tail->format.family.size + 1, 1);
     bytes_copy(family, tail->format.family);
     file->format = tail->format;
     file->format.family.data = family;
@@ -77,7 +77,7 @@ static void keep_or_release_tail(struct hfile *file) {
 }
 
 bool hfile_open(struct source *source, const char *path, struct hfile **opened, struct error *error) {
-    struct source_file *source_file = NULL;
+    struct source_file *source_file = nullptr;
     if (!source_file_open(source, path, &source_file, error))
         return false;
     struct hfile *file = memory_new(struct hfile);
@@ -136,7 +136,7 @@ void hfile_release_tail(struct hfile *file) {
     pthread_mutex_lock(&file->lock);
     if (!--file->tail_users) {
         hfile_tail_free(file->tail);
-        file->tail = NULL;
+        file->tail = nullptr;
     }
     pthread_mutex_unlock(&file->lock);
 }
@@ -180,7 +180,7 @@ bool hfile_find_landmarks(struct hfile *file, uint64_t spacing, struct arena *ar
                           struct error *error) {
     if (file->facts.meta_order || !file->facts.cell_count || file->facts.size <= spacing)
         return true;
-    const struct hfile_tail *tail = NULL;
+    const struct hfile_tail *tail = nullptr;
     if (!hfile_acquire_tail(file, &tail, error))
         return false;
     struct landmark_finder finder = {.spacing = spacing, .last_row = BYTES(""), .arena = arena, .landmarks = landmarks};

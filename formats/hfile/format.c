@@ -60,8 +60,8 @@ void key_set_first(struct buffer *key, struct bytes row, struct bytes qualifier)
 }
 
 int key_compare(struct bytes a, struct bytes b) {
-    struct bytes rows[2] = {0};
-    struct cell cells[2] = {0};
+    struct bytes rows[2] = {};
+    struct cell cells[2] = {};
     (void)key_parse(a, &rows[0], &cells[0]);
     (void)key_parse(b, &rows[1], &cells[1]);
     int order = bytes_compare(rows[0], rows[1]);

@@ -154,5 +154,5 @@ const struct index_entry *index_walk_entry(const struct index_walk *walk) {
 
 const struct index_entry *index_walk_bound(const struct index_walk *walk) {
     int level = unfinished_level(walk);
-    return level < 0 ? NULL : entry_at(walk, (unsigned)level) + 1;
+    return level < 0 ? nullptr : entry_at(walk, (unsigned)level) + 1;
 }

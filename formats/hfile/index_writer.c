@@ -68,7 +68,7 @@ bool index_writer_add(struct index_writer *writer, struct block_place place, str
 
 /* Replaces `leaves` with the level above it. The leaf's draft is free for the blocks in between. */
 static bool write_level(struct index_writer *writer, struct error *error) {
-    struct index_draft parent = {0};
+    struct index_draft parent = {};
     bool ok = true;
     for (size_t i = 0, count = writer->leaves.entries.count; ok && i < count; i++) {
         const struct index_entry *entry = &writer->leaves.entries.items[i];

@@ -65,7 +65,7 @@ static void describe_origin(struct info *info, const struct hfile_summary *summa
 
 bool hfile_summary_write_info(struct hfile_summary *summary, const struct hfile_settings *settings,
                               struct block_sink *sink, struct error *error) {
-    struct info info = {0};
+    struct info info = {};
     describe_cells(&info, summary);
     describe_origin(&info, summary, settings);
     if (settings->encoding != ENCODING_NONE)
@@ -80,9 +80,9 @@ bool hfile_summary_write_info(struct hfile_summary *summary, const struct hfile_
     Hfile__Info message = HFILE__INFO__INIT;
     message.n_pairs = info.pairs.count;
     message.pairs = info.pairs.items;
-    struct buffer payload = {0};
+    struct buffer payload = {};
     store_message(PROTOBUF_MARK, &message.base, &payload);
-    struct block_place place = {0};
+    struct block_place place = {};
     bool ok = block_sink_add(sink, BLOCK_FILE_INFO, buffer_bytes(&payload), &place, error);
     summary->info_offset = place.offset;
     buffer_free(&payload);

@@ -7,10 +7,10 @@ enum { FIRST_READ_SIZE = 16 << 10, VERSION_SIZE = 4, MIDPOINT_SIZE = 16 };
 static void *unpack_delimited(const ProtobufCMessageDescriptor *type, struct bytes magic, struct bytes bytes,
                               struct arena *arena) {
     if (!bytes_start_with(bytes, magic))
-        return NULL;
+        return nullptr;
     struct scanner scanner = scanner_of(bytes_after(bytes, magic.size));
     struct bytes message = scan_delimited(&scanner);
-    return scanner.failed ? NULL : message_unpack(type, message, arena);
+    return scanner.failed ? nullptr : message_unpack(type, message, arena);
 }
 
 struct bytes hfile_tail_find(const struct hfile_tail *tail, const char *name) {
@@ -20,7 +20,7 @@ struct bytes hfile_tail_find(const struct hfile_tail *tail, const char *name) {
         if (bytes_equal((struct bytes){pair->name.data, pair->name.len}, wanted))
             return pair->value.len ? (struct bytes){pair->value.data, pair->value.len} : BYTES("");
     }
-    return (struct bytes){0};
+    return (struct bytes){};
 }
 
 int64_t hfile_tail_number(const struct hfile_tail *tail, const char *name, int64_t fallback) {
@@ -43,7 +43,7 @@ bool hfile_tail_time_range(struct bytes value, int64_t *min, int64_t *max) {
         *max = (int64_t)load_be64(value.data + 8);
         return true;
     }
-    struct arena arena = {0};
+    struct arena arena = {};
     Hfile__TimeRange *range = message_unpack_marked(&hfile__time_range__descriptor, value, &arena);
     bool ok = range && range->has_min && range->has_max;
     if (ok) {
@@ -191,11 +191,11 @@ static bool parse_cell_format(struct parser *parser, uint64_t offset, struct err
                     "%s: encoded index blocks are not supported; set the family's INDEX_BLOCK_ENCODING to NONE and "
                     "run a major compaction",
                     source_file_name(parser->file));
-    format->has_tags = hfile_tail_find(tail, INFO_MAX_TAGS_SIZE).data != NULL;
+    format->has_tags = hfile_tail_find(tail, INFO_MAX_TAGS_SIZE).data != nullptr;
     format->tag_dictionary = hfile_tail_flag(tail, INFO_TAGS_COMPRESSED) && block_encoding_is_delta(format->encoding);
     format->has_sequences = hfile_tail_number(tail, INFO_CELL_VERSION, 0) == 1;
 
-    struct cell last = {0};
+    struct cell last = {};
     tail->last_key = hfile_tail_find(tail, INFO_LAST_KEY);
     if (tail->root.count ? !key_parse(tail->last_key, &tail->last_row, &last) : tail->last_key.size != 0)
         return block_damage(parser->file, offset, error, "the file info's last key is wrong");
@@ -271,7 +271,7 @@ bool hfile_tail_read(struct source_file *file, size_t expected_size, struct hfil
     uint64_t file_size = source_file_size(file);
     struct parser parser = {
         .file = file, .expander = {.file = file}, .needed = MIN(MAX(expected_size, FIRST_READ_SIZE), file_size)};
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     bool ok = file_size || block_damage(file, 0, error, "is empty, so it is no HFile");
     for (size_t size = 0; ok && parser.needed > size;) {
         size = parser.needed;

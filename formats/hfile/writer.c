@@ -59,9 +59,9 @@ void hfile_writer_free(struct hfile_writer *writer) {
     free(writer);
 }
 
-static __attribute__((cold)) bool refuse(const struct hfile_writer *writer, struct bytes row, const char *why,
-                                         struct error *error) {
-    struct buffer text = {0};
+[[gnu::cold]] static bool refuse(const struct hfile_writer *writer, struct bytes row, const char *why,
+                                 struct error *error) {
+    struct buffer text = {};
     buffer_add_escaped(&text, (struct bytes){row.data, MIN(row.size, 200)});
     error_set(error, STATUS_REFUSED, "%s: cannot write row %s: %s", writer->sink.file->path, buffer_text(&text), why);
     buffer_free(&text);

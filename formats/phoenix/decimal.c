@@ -94,7 +94,7 @@ static void add_digit(struct phoenix_decimal *value, int digit) {
 }
 
 bool phoenix_load_decimal(struct bytes from, struct phoenix_decimal *value) {
-    *value = (struct phoenix_decimal){0};
+    *value = (struct phoenix_decimal){};
     if (from.size < 2 || from.size > DECIMAL_MAX_SIZE)
         return from.size == 1 && from.data[0] == ZERO;
     value->negative = from.data[0] < ZERO;

@@ -15,7 +15,7 @@
 enum { FRACTION_BITS = 52, SCALED_DIGITS = 19, MAX_SMALL_POWER = 27 };
 enum { MAX_FIVES = 343, POWER_LIMBS = 3, POINT_LIMBS = 18 /* room for 5^-MAX_FIVES after the point */ };
 
-_Static_assert(GMP_NUMB_BITS == 64, "GMP's limbs are taken to be 64 bits wide");
+static_assert(GMP_NUMB_BITS == 64, "GMP's limbs are taken to be 64 bits wide");
 
 /* `fraction` has its bit 52 set, which stands for 2^`exponent`. */
 struct binary {
@@ -115,7 +115,7 @@ static struct operands java_operands(struct binary number, int magnitude) {
     int bits = MAX(used_bits + twos_above - common + bits_of_five_to(fives_above),
                    fives_below - common + 1 + bits_of_five_to(fives_below + 1));
     if (bits >= 64)
-        return (struct operands){0};
+        return (struct operands){};
     return (struct operands){
         .width = bits < 32 ? 32 : 64,
         .numerator = (number.fraction >> spare_bits) * power_of_five(fives_above) << (twos_above - common),
@@ -216,7 +216,7 @@ static struct java_digits develop(struct binary number) {
 
 /* `precision` and `least_exponent` are those of the type's normal numbers. */
 static inline bool digits_of(double value, int precision, int least_exponent, struct java_digits *digits) {
-    *digits = (struct java_digits){0};
+    *digits = (struct java_digits){};
     if (!isfinite(value) || value == 0)
         return value == 0;
     union {

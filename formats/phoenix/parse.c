@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <math.h>
 #include <nettle/base16.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <time.h>
@@ -36,8 +37,7 @@ static bool parse_integer(const char *text, int64_t *value) {
         if (at >= number.count + number.exponent) {
             if (digit)
                 return false;
-        } else if (__builtin_mul_overflow(*value, 10, value) ||
-                   __builtin_add_overflow(*value, number.negative ? -digit : digit, value)) {
+        } else if (ckd_mul(value, *value, 10) || ckd_add(value, *value, number.negative ? -digit : digit)) {
             return false;
         }
     }
@@ -46,7 +46,7 @@ static bool parse_integer(const char *text, int64_t *value) {
 
 /* The seconds by which Z, UTC, +01, +0100 or +01:00 is ahead of UTC. */
 static bool parse_zone(const char *text, long *offset) {
-    struct tm zone = {0};
+    struct tm zone = {};
     text += strspn(text, " ");
     const char *end = !*text || !strcasecmp(text, "UTC") || !strcasecmp(text, "GMT") || !strcasecmp(text, "Z")
                           ? ""
@@ -59,11 +59,11 @@ static bool parse_time(const char *text, struct phoenix_timestamp *value) {
     static const char *const FORMATS[] = {
         "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d",
         "%Y/%m/%d %H:%M:%S", "%Y/%m/%d %H:%M",    "%Y/%m/%d",       "%H:%M:%S",       "%H:%M"};
-    *value = (struct phoenix_timestamp){0};
+    *value = (struct phoenix_timestamp){};
     if (parse_integer(text, &value->millis))
         return true;
     struct tm parts;
-    const char *rest = NULL;
+    const char *rest = nullptr;
     for (size_t i = 0; !rest && i < COUNT_OF(FORMATS); i++) {
         parts = (struct tm){.tm_year = 70, .tm_mday = 1};
         rest = strptime(text, FORMATS[i], &parts);
@@ -100,7 +100,7 @@ static bool parse_fixed(const struct phoenix_type *type, const char *text, uint8
         *to = !strcasecmp(text, "TRUE");
         return *to || !strcasecmp(text, "FALSE");
     }
-    struct phoenix_timestamp number = {0};
+    struct phoenix_timestamp number = {};
     if (!(type->kind == KIND_INTEGER ? parse_integer(text, &number.millis) : parse_time(text, &number)))
         return false;
     if (type->kind == KIND_TIMESTAMP)
@@ -163,7 +163,7 @@ static bool parse_ascending(struct buffer *value, struct phoenix_field field, st
 
 bool phoenix_parse_value(struct buffer *value, struct phoenix_field field, struct bytes literal, struct error *error) {
     size_t start = value->size;
-    struct buffer content = {0};
+    struct buffer content = {};
     bool parsed = parse_ascending(value, field, bytes_trimmed(literal), &content);
     buffer_free(&content);
     if (!parsed) {

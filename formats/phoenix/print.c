@@ -18,7 +18,7 @@ static void print_hex(struct buffer *text, struct bytes value) {
 
 /* VARBINARY_ENCODED stores 00 as 00 FF. */
 static bool print_encoded(struct buffer *text, struct bytes value) {
-    struct buffer plain = {0};
+    struct buffer plain = {};
     bool valid = true;
     for (size_t at = 0; valid && at < value.size; at++) {
         buffer_add_byte(&plain, value.data[at]);
@@ -113,7 +113,7 @@ static bool print_scalar(struct buffer *text, struct phoenix_field field, struct
         buffer_add(text, BYTES("NULL"));
         return true;
     }
-    struct buffer room = {0};
+    struct buffer room = {};
     bool valid = print_ascending(text, field.type, field.descending ? inverted(&room, value) : value);
     buffer_free(&room);
     return valid;
@@ -121,7 +121,7 @@ static bool print_scalar(struct buffer *text, struct phoenix_field field, struct
 
 static bool print_array(struct buffer *text, struct phoenix_field field, struct bytes value) {
     struct phoenix_array array;
-    struct buffer room = {0};
+    struct buffer room = {};
     bool valid = phoenix_array_open(field, value, &array);
     if (!valid && field.descending) {
         /* An index inverts the whole of an array, offsets and all. */

@@ -63,7 +63,7 @@ ptrdiff_t row_key_split(const struct key_schema *schema, struct bytes key, size_
         size_t width = phoenix_field_width(schema->fields[i]);
         whole &= width <= rest.size;
         if (!rest.size) {
-            values[i] = (struct bytes){0};
+            values[i] = (struct bytes){};
         } else if (schema->fields[i].type->fixed) {
             values[i] = (struct bytes){rest.data, MIN(width, rest.size)};
             rest = bytes_after(rest, values[i].size);

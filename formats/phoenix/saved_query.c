@@ -104,8 +104,7 @@ static void take_field(void *text, size_t size, void *context) {
         *vector_add(&reader->fields) = arena_text(&reader->line_arena, field);
 }
 
-static void end_row(int terminator, void *context) {
-    (void)terminator;
+static void end_row(int, void *context) {
     ((struct reader *)context)->row_ended = true;
 }
 
@@ -120,7 +119,7 @@ static bool split(struct reader *reader, const char *line, struct dialect dialec
     csv_set_delim(&parser, dialect.separator);
     csv_set_quote(&parser, dialect.quote);
     csv_set_blk_size(&parser, strlen(line) + 2);
-    if (csv_parse(&parser, line, strlen(line), take_field, NULL, reader) != strlen(line) ||
+    if (csv_parse(&parser, line, strlen(line), take_field, nullptr, reader) != strlen(line) ||
         csv_parse(&parser, "\n", 1, take_field, end_row, reader) != 1)
         memory_exhausted();
     csv_free(&parser);
@@ -231,7 +230,7 @@ static bool read_whole(const char *text, int64_t *value, struct error *error) {
 }
 
 static bool read_type(const char *text, enum saved_index_type *type, struct error *error) {
-    static const char *const names[] = {NULL, "GLOBAL", "LOCAL", "UNCOVERED_GLOBAL"};
+    static const char *const names[] = {nullptr, "GLOBAL", "LOCAL", "UNCOVERED_GLOBAL"};
     int64_t number = 0;
     if (!read_whole(text, &number, error))
         number = 0;
@@ -402,8 +401,8 @@ bool saved_query_parse(const char *name, struct bytes content, struct saved_quer
         return fail(error, STATUS_DAMAGED, "%s: is above %d MiB, too large for the query's result", name,
                     SAVED_QUERY_MAX_SIZE >> 20);
     struct reader reader = {.query = query};
-    struct buffer decoded = {0};
-    struct buffer text = {0};
+    struct buffer decoded = {};
+    struct buffer text = {};
     bool ok = !is_utf16(content) || decode_utf16(content, &decoded, error);
     if (ok) {
         normalise(is_utf16(content) ? buffer_bytes(&decoded) : content, &text);

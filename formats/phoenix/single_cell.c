@@ -68,7 +68,7 @@ static void store_mark(uint8_t *to, size_t nulls) {
     for (; nulls >= LONGEST_RUN; nulls -= LONGEST_RUN)
         *to++ = 1;
     if (nulls)
-        *to = (uint8_t) ~(nulls - 1);
+        *to = (uint8_t)~(nulls - 1);
 }
 
 static size_t values_size(const struct element *elements, size_t count, enum single_cell_dialect dialect) {

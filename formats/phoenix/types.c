@@ -31,7 +31,7 @@
     X(VARBINARY, KIND_BINARY, 0, false, false)
 
 #define POSITION(name, ...) AT_##name,
-#define SCALAR(name, ...) {PHOENIX_##name, #name, __VA_ARGS__, NULL},
+#define SCALAR(name, ...) {PHOENIX_##name, #name, __VA_ARGS__, nullptr},
 #define ARRAY(name, ...)                                                                                               \
     {PHOENIX_ARRAY + PHOENIX_##name, #name " ARRAY", KIND_ARRAY, 0, false, false, &TYPES[AT_##name]},
 
@@ -39,23 +39,23 @@ enum { SCALARS(POSITION) SCALAR_COUNT };
 
 static const struct phoenix_type TYPES[2 * SCALAR_COUNT + 3] = {
     SCALARS(SCALAR) SCALARS(ARRAY) // then the types that have no array
-    {PHOENIX_JSON, "JSON", KIND_BINARY, 0, false, false, NULL},
-    {PHOENIX_BSON, "BSON", KIND_BINARY, 0, false, false, NULL},
-    {PHOENIX_VARBINARY_ENCODED, "VARBINARY_ENCODED", KIND_BINARY, 0, false, false, NULL},
+    {PHOENIX_JSON, "JSON", KIND_BINARY, 0, false, false, nullptr},
+    {PHOENIX_BSON, "BSON", KIND_BINARY, 0, false, false, nullptr},
+    {PHOENIX_VARBINARY_ENCODED, "VARBINARY_ENCODED", KIND_BINARY, 0, false, false, nullptr},
 };
 
 const struct phoenix_type *phoenix_type_of(int id) {
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         if (TYPES[i].id == id)
             return &TYPES[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct phoenix_type *phoenix_type_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         if (!strcasecmp(TYPES[i].name, name))
             return &TYPES[i];
-    return NULL;
+    return nullptr;
 }
 
 bool phoenix_integer_fits(const struct phoenix_type *type, int64_t value) {

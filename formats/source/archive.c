@@ -104,7 +104,7 @@ static bool add_member(struct archive_source *archive, struct unpacker *unpacker
     bytes_copy(member->head, entry->head);
     if (entry->path) {
         member->path = clean_path(entry->path, entry->kind == PACKED_FOLDER, &archive->arena);
-        member->target = entry->target ? clean_path(entry->target, false, &archive->arena) : NULL;
+        member->target = entry->target ? clean_path(entry->target, false, &archive->arena) : nullptr;
         member->is_foreign = is_foreign(member->path, entry);
     } else {
         archive->base.is_single_file = true;
@@ -142,13 +142,13 @@ static size_t lower_bound(const struct archive_source *archive, const char *path
 /* The last member of this path among those before `number`. */
 static struct member *find_member(const struct archive_source *archive, const char *path, size_t number) {
     size_t at = lower_bound(archive, path, number);
-    return at && !strcmp(archive->sorted.items[at - 1]->path, path) ? archive->sorted.items[at - 1] : NULL;
+    return at && !strcmp(archive->sorted.items[at - 1]->path, path) ? archive->sorted.items[at - 1] : nullptr;
 }
 
 /* A hard link means what its target was at that point, which may have its own path: GNU tar stores so a file that it
  * meets twice. In cpio, a file's content comes with the last of its names. */
 static void join_links(const struct archive_source *archive, struct member *member) {
-    const struct member *target = member->target ? find_member(archive, member->target, member->number) : NULL;
+    const struct member *target = member->target ? find_member(archive, member->target, member->number) : nullptr;
     member->first = target ? target->first : member;
     if (member->kind == PACKED_FILE)
         member->first->holder = member;
@@ -171,8 +171,7 @@ static void sort_members(struct archive_source *archive) {
 }
 
 static bool archive_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
-                         struct error *error) {
-    (void)error;
+                         struct error *) {
     const struct archive_source *archive = (const struct archive_source *)source;
     const char *prefix = arena_printf(arena, "%s%s", path, *path ? "/" : "");
     size_t prefix_size = strlen(prefix);
@@ -194,11 +193,10 @@ static bool archive_list(struct source *source, const char *path, struct arena *
     return true;
 }
 
-static bool archive_open(struct source *source, const char *path, struct source_file **opened, struct error *error) {
-    (void)error;
+static bool archive_open(struct source *source, const char *path, struct source_file **opened, struct error *) {
     const struct archive_source *archive = (const struct archive_source *)source;
     const struct member *named = find_member(archive, path, SIZE_MAX);
-    struct member *member = named ? named->first->holder : NULL;
+    struct member *member = named ? named->first->holder : nullptr;
     if (member) {
         struct archive_file *file = memory_new(struct archive_file);
         source_file_init(&file->base, source, path, member->size);
@@ -222,7 +220,7 @@ static bool revisit(struct archive_source *archive, struct unpacker *unpacker, s
     if (step == STEP_FAILED)
         return false;
     if (step == STEP_ITEM && !wanted)
-        return unpacker_skip(unpacker, &(uint64_t){0}, error);
+        return unpacker_skip(unpacker, &(uint64_t){}, error);
     bool ok = step == STEP_END || unpacker_keep(unpacker, &archive->spool, &member->content, error);
     ok = ok && ((step == STEP_ITEM && member->content.size == member->size) ||
                 fail(error, STATUS_DAMAGED, "%s: %s is not the size that it was listed with", archive->base.name,
@@ -239,7 +237,7 @@ static bool unpack_again(struct archive_source *archive, const struct member *ne
     size_t end = archive->members.count;
     while (!is_wanted_with(archive, archive->members.items[end - 1], needed))
         end--;
-    struct unpacker *unpacker = NULL;
+    struct unpacker *unpacker = nullptr;
     bool ok = unpacker_open(archive->input, &unpacker, error);
     for (size_t i = 0; ok && i < end; i++) {
         struct member *member = archive->members.items[i];
@@ -295,7 +293,7 @@ static struct archive_source *archive_new(struct packed_input input, const struc
 
 /* Stops at once, with `is_plain` set, at a file that needs no unpacking. */
 static bool unpack_first(struct archive_source *archive, bool *is_plain, struct error *error) {
-    struct unpacker *unpacker = NULL;
+    struct unpacker *unpacker = nullptr;
     struct packed_entry entry;
     enum step step = unpacker_open(archive->input, &unpacker, error) ? STEP_ITEM : STEP_FAILED;
     while (step == STEP_ITEM && (step = unpacker_next(unpacker, &entry, error)) == STEP_ITEM) {
@@ -313,8 +311,8 @@ static bool unpack_first(struct archive_source *archive, bool *is_plain, struct 
 }
 
 static bool open_only_file(struct source *source, struct source_file **file, struct error *error) {
-    struct arena arena = {0};
-    source_listing listing = {0};
+    struct arena arena = {};
+    source_listing listing = {};
     bool ok = source_list_folder(source, "", &arena, &listing, error) &&
               source_file_open(source, listing.count ? listing.items[0].name : "", file, error);
     vector_free(&listing);
@@ -325,7 +323,7 @@ static bool open_only_file(struct source *source, struct source_file **file, str
 bool archive_source_open_file(struct source *packed, struct source **source, struct error *error) {
     struct archive_source *archive = archive_new((struct packed_input){.name = packed->name}, packed->options);
     uint8_t room[SOURCE_HEAD_SIZE];
-    struct bytes head = {0};
+    struct bytes head = {};
     bool ok = open_only_file(packed, &archive->input.file, error) &&
               source_file_head(archive->input.file, room, &head, error);
     bool is_plain = ok && source_recognise(head) != CONTENT_OTHER;

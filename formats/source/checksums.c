@@ -17,7 +17,7 @@ struct summed_file {
 static bool find_sums(struct source *inner, const char *path, struct summed_file *file, struct error *error) {
     const char *name = basename(path);
     char *side = memory_printf("%.*s.%s.crc", (int)(name - path), path, name);
-    uint8_t header[HEADER_SIZE] = {0};
+    uint8_t header[HEADER_SIZE] = {};
     bool ok =
         source_file_find(inner, side, &file->sums, error) &&
         (!file->sums || file->sums->size < HEADER_SIZE || source_file_read(file->sums, 0, header, HEADER_SIZE, error));
@@ -53,9 +53,9 @@ static bool checksums_open(struct source *source, const char *path, struct sourc
         return true;
     }
     if (ok)
-        file->base.inner = NULL;
+        file->base.inner = nullptr;
     else
-        *opened = NULL;
+        *opened = nullptr;
     source_file_close(&file->base);
     return ok;
 }
@@ -83,7 +83,7 @@ static bool checksums_read(struct source_file *base, struct read_request *reques
     uint64_t from = request->offset / chunk * chunk;
     uint64_t to = MIN(roundup(request->offset + request->size, chunk), base->size);
     size_t sums_size = from < file->verified_size ? howmany(MIN(to, file->verified_size) - from, chunk) * SUM_SIZE : 0;
-    uint8_t *data = memory_resize(NULL, to - from + sums_size, 1);
+    uint8_t *data = memory_resize(nullptr, to - from + sums_size, 1);
     uint8_t *sums = data + (to - from);
     bool ok = read_part(base->inner, from, data, to - from, request, error) &&
               read_part(file->sums, HEADER_SIZE + from / chunk * SUM_SIZE, sums, sums_size, request, error) &&

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -26,7 +25,7 @@ static inline bool clock_sleep_until(int64_t time, const atomic_bool *cancelled)
         if ((now = clock_now()) >= time)
             return true;
         struct timespec pause = clock_spec(cancelled && time - now > CANCEL_INTERVAL ? CANCEL_INTERVAL : time - now);
-        nanosleep(&pause, NULL);
+        nanosleep(&pause, nullptr);
     }
     return false;
 }

@@ -51,7 +51,7 @@ static bool has_rival(const source_listing *stored, const char *name, const char
 /* Beside a NAME of its own, NAME.zst keeps its name: either may be the longer copy. */
 static bool compressed_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
                             struct error *error) {
-    source_listing stored = {0};
+    source_listing stored = {};
     bool ok = source_list_folder(source->inner, path, arena, &stored, error);
     vector_each (entry, &stored) {
         struct source_entry *shown = vector_add(listing);
@@ -69,7 +69,7 @@ static bool compressed_list(struct source *source, const char *path, struct aren
 
 static struct expansion *borrow_expansion(struct compressed_source *source, const char *path) {
     pthread_mutex_lock(&source->lock);
-    struct expansion *expansion = NULL;
+    struct expansion *expansion = nullptr;
     HASH_FIND_STR(source->expansions, path, expansion);
     if (!expansion) {
         expansion = memory_new(struct expansion);
@@ -110,8 +110,8 @@ static void return_expansion(struct compressed_source *source, struct expansion 
 /* Something else that lies in the folder, such as a log or a tar file, is not worth expanding. */
 static bool expand(struct compressed_source *source, struct source_file *packed, struct expansion *expansion,
                    struct error *error) {
-    struct unpacker *unpacker = NULL;
-    struct packed_entry entry = {0};
+    struct unpacker *unpacker = nullptr;
+    struct packed_entry entry = {};
     struct packed_input input = {.name = packed->name, .file = packed, .is_one_file = true};
     bool ok = unpacker_open(input, &unpacker, error) && unpacker_next(unpacker, &entry, error) != STEP_FAILED;
     if (ok && !packed->size)
@@ -165,7 +165,7 @@ static bool compressed_open(struct source *base, const char *path, struct source
     return_expansion(source, expansion);
     if (!ok) {
         source_file_close(packed);
-        *opened = NULL;
+        *opened = nullptr;
     }
     return ok;
 }

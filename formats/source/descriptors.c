@@ -16,7 +16,7 @@ static size_t next_victim;
 
 /* Leaves most of the process's descriptors to output, spill files and sockets. */
 static size_t capacity(void) {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     (void)getrlimit(RLIMIT_NOFILE, &limit);
     return MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
 }
@@ -30,7 +30,7 @@ static bool pin_if_open(struct cached_descriptor *descriptor) {
 
 /* Needs the lock. */
 static void close_if_idle(struct cached_descriptor *descriptor) {
-    if (!atomic_compare_exchange_strong(&descriptor->users, &(int){0}, CLOSED))
+    if (!atomic_compare_exchange_strong(&descriptor->users, &(int){}, CLOSED))
         return;
     close(descriptor->number);
     struct cached_descriptor *last = open_descriptors.items[--open_descriptors.count];

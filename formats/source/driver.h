@@ -47,7 +47,7 @@ struct source_file {
 };
 
 /* NULL, except on a thread that races others for an answer. A driver that can wait gives up once the flag is set. */
-extern _Thread_local const atomic_bool *source_cancellation;
+extern thread_local const atomic_bool *source_cancellation;
 
 /* The options, with their defaults applied. The timeout is in microseconds. */
 int64_t source_timeout(const struct source_options *options);

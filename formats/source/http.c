@@ -24,8 +24,8 @@ enum {
     each(global_init) each(easy_init) each(easy_cleanup) each(easy_setopt) each(easy_getinfo) each(easy_strerror)      \
         each(multi_init) each(multi_cleanup) each(multi_add_handle) each(multi_remove_handle) each(multi_perform)      \
             each(multi_poll) each(multi_info_read)
-#define DECLARE(name) __typeof__(curl_##name) *(name);
-#define RESOLVE(name) &&(curl.name = (__typeof__(curl.name))dlsym(library, "curl_" #name))
+#define DECLARE(name) typeof(curl_##name) *(name);
+#define RESOLVE(name) &&(curl.name = (typeof(curl.name))dlsym(library, "curl_" #name))
 
 static struct {
     CURL_FUNCTIONS(DECLARE)
@@ -120,8 +120,7 @@ static bool take_body(struct transfer *transfer, struct bytes bytes) {
     return !transfer->is_too_long && !transfer->is_measured;
 }
 
-static size_t receive(char *data, size_t one, size_t size, void *context) {
-    (void)one;
+static size_t receive(char *data, size_t, size_t size, void *context) {
     struct transfer *transfer = context;
     (void)curl.easy_getinfo(transfer->connection->easy, CURLINFO_RESPONSE_CODE, &transfer->exchange->status);
     if (transfer->options->bandwidth)
@@ -135,7 +134,7 @@ static size_t receive(char *data, size_t one, size_t size, void *context) {
 
 static struct connection *take_connection(struct http_client *client) {
     pthread_mutex_lock(&client->lock);
-    struct connection *connection = client->idle.count ? client->idle.items[--client->idle.count] : NULL;
+    struct connection *connection = client->idle.count ? client->idle.items[--client->idle.count] : nullptr;
     pthread_mutex_unlock(&client->lock);
     if (!connection) {
         connection = memory_new(struct connection);
@@ -166,9 +165,9 @@ static CURLcode configure(struct transfer *transfer) {
         curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive),
         curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer),
         curl.easy_setopt(easy, CURLOPT_HTTPAUTH, negotiate ? CURLAUTH_NEGOTIATE : CURLAUTH_NONE),
-        curl.easy_setopt(easy, CURLOPT_USERPWD, negotiate ? ":" : NULL),
+        curl.easy_setopt(easy, CURLOPT_USERPWD, negotiate ? ":" : nullptr),
         ca_file ? curl.easy_setopt(easy, CURLOPT_CAINFO, ca_file) : CURLE_OK,
-        ca_file ? curl.easy_setopt(easy, CURLOPT_CAPATH, NULL) : CURLE_OK,
+        ca_file ? curl.easy_setopt(easy, CURLOPT_CAPATH, nullptr) : CURLE_OK,
     };
     for (size_t i = 0; i < COUNT_OF(results); i++)
         if (results[i] != CURLE_OK)
@@ -180,14 +179,14 @@ static CURLcode run(struct transfer *transfer) {
     CURLM *multi = transfer->connection->multi;
     const atomic_bool *cancelled = transfer->exchange->cancelled;
     for (int running = 0; curl.multi_perform(multi, &running) == CURLM_OK;) {
-        const CURLMsg *message = curl.multi_info_read(multi, &(int){0});
+        const CURLMsg *message = curl.multi_info_read(multi, &(int){});
         if (message)
             return message->data.result;
         int64_t left = transfer->deadline - clock_now();
         if (left <= 0 || (cancelled && *cancelled))
             return CURLE_OPERATION_TIMEDOUT;
         int wait = (int)howmany(MIN(left, cancelled ? CANCEL_INTERVAL : SECOND), MILLISECOND);
-        if (curl.multi_poll(multi, NULL, 0, wait, NULL) != CURLM_OK)
+        if (curl.multi_poll(multi, nullptr, 0, wait, nullptr) != CURLM_OK)
             break;
     }
     return CURLE_RECV_ERROR;
@@ -224,7 +223,7 @@ bool http_get(struct http_client *client, struct http_exchange *exchange, struct
     CURLcode result = configure(&transfer);
     if (result == CURLE_OK)
         result = curl.multi_add_handle(connection->multi, connection->easy) ? CURLE_OUT_OF_MEMORY : run(&transfer);
-    const char *redirect = NULL;
+    const char *redirect = nullptr;
     (void)curl.easy_getinfo(connection->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
     (void)curl.easy_getinfo(connection->easy, CURLINFO_REDIRECT_URL, &redirect);
     bool ok = judge(&transfer, result, error);

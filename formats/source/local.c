@@ -87,7 +87,7 @@ static bool local_open(struct source *source, const char *path, struct source_fi
         file->base.name = memory_printf("%.*s%s", (int)(basename(source->name) - source->name), source->name, path);
     }
     descriptor_init(&file->descriptor, memory_printf("%s", file->base.name));
-    struct stat status = {0};
+    struct stat status = {};
     bool ok;
     if (descriptor_pin(&file->descriptor)) {
         ok = !fstat(file->descriptor.number, &status) ||
@@ -131,7 +131,7 @@ bool local_source_open(const char *address, const struct source_options *options
     if (stat(address, &status))
         return fail(error, STATUS_IO, "%s: cannot open: %m", address);
     /* How a WAL decodes depends on whether its path holds this word, which a relative address can hide. */
-    char *real = realpath(address, NULL);
+    char *real = realpath(address, nullptr);
     bool hidden = real && strstr(real, "/recovered.edits") && !strstr(address, "recovered.edits");
     *source = memory_new(struct source);
     source_init(*source, &local_driver, options, hidden ? real : address);

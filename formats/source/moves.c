@@ -28,7 +28,7 @@ static const char *last_parts(const char *path, unsigned count) {
         const char *slash = memrchr(path, '/', (size_t)(at - 1 - path));
         at = slash ? slash + 1 : path;
     }
-    return count ? NULL : at;
+    return count ? nullptr : at;
 }
 
 static bool starts_with(const char *text, const char *start) {
@@ -69,11 +69,11 @@ static struct route route_of(const char *path, struct arena *arena) {
 
 /* Opens the file at the first place from `first` on that has all of it, if any does. */
 static bool advance(struct moving_file *file, size_t first, struct error *error) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct route route = route_of(file->path, &arena);
     bool ok = true;
     for (size_t place = first; ok && place < route.count; place++) {
-        struct source_file *found = NULL;
+        struct source_file *found = nullptr;
         ok = source_file_find(file->base.source->inner, route.places[place], &found, error);
         if (found && found->size >= file->base.size) {
             file->files[place] = found;

@@ -76,7 +76,7 @@ bool namenode_open(struct namenode *namenode, const char *address, const struct 
 }
 
 bool webhdfs_check_address(const char *address, struct error *error) {
-    struct namenode namenode = {0};
+    struct namenode namenode = {};
     bool ok = parse_address(&namenode, address, error);
     namenode_close(&namenode);
     return ok;
@@ -204,7 +204,7 @@ static bool follow(struct journey *journey, unsigned count, struct error *error)
 static bool fail_by_status(struct journey *journey, struct error *error) {
     struct namenode_call *call = journey->call;
     long status = call->exchange.status;
-    json_t *root = json_loadb(buffer_text(&call->exchange.text), call->exchange.text.size, 0, NULL);
+    json_t *root = json_loadb(buffer_text(&call->exchange.text), call->exchange.text.size, 0, nullptr);
     const char *name = "";
     const char *message = "";
     (void)json_unpack(root, "{s:{s?s,s?s}}", "RemoteException", "exception", &name, "message", &message);
@@ -234,7 +234,7 @@ static bool fail_by_status(struct journey *journey, struct error *error) {
  * WAL, whose name holds "%2C". Returns false if the path has no percent or plus sign to protect. */
 static bool escape_path_again(struct journey *journey) {
     const char *next = buffer_text(&journey->url);
-    struct buffer url = {0};
+    struct buffer url = {};
     for (; *next && *next != '?'; next++) {
         buffer_add_byte(&url, (uint8_t)*next);
         if (!strncmp(next, "%25", 3) || !strncmp(next, "%2B", 3))

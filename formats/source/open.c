@@ -49,7 +49,7 @@ const char *source_address_shown(const char *address, struct arena *arena) {
 }
 
 bool source_reach(const char *address, const struct source_options *options, struct error *error) {
-    struct source *source = NULL;
+    struct source *source = nullptr;
     bool ok = !strcmp(address, "-") || (source_address_is_remote(address) ? webhdfs_source_open : local_source_open)(
                                            without_file_scheme(address), options, &source, error);
     if (ok)
@@ -62,7 +62,7 @@ bool source_open_copy(const char *address, const struct source_options *options,
     bool is_remote = source_address_is_remote(address);
     address = without_file_scheme(address);
     bool is_piped = !is_remote && (!strcmp(address, "-") || is_pipe(address));
-    struct source *source = NULL;
+    struct source *source = nullptr;
     if (!(is_remote ? webhdfs_source_open : is_piped ? open_pipe : local_source_open)(address, options, &source, error))
         return false;
     if (!is_piped && source->is_single_file && !archive_source_open_file(source, &source, error))
@@ -76,7 +76,7 @@ bool source_open_copy(const char *address, const struct source_options *options,
 
 bool source_open_copies(const char *const *addresses, size_t count, const struct source_options *options,
                         struct source **opened, struct error *error) {
-    struct source *source = NULL;
+    struct source *source = nullptr;
     if (count > 1 ? !replicated_source_open(addresses, count, options, &source, error)
                   : !source_open_copy(addresses[0], options, &source, error))
         return false;

@@ -81,7 +81,7 @@ bool race_pool_free(struct race_pool *pool) {
     bool is_stuck = pool->busy;
     pthread_mutex_unlock(&pool->lock);
     vector_each (thread, &pool->threads) {
-        (void)(is_stuck ? pthread_detach(*thread) : pthread_join(*thread, NULL));
+        (void)(is_stuck ? pthread_detach(*thread) : pthread_join(*thread, nullptr));
     }
     if (is_stuck)
         return false;
@@ -127,7 +127,7 @@ static void make_attempt(struct race_pool *pool, struct lane *lane) {
     pthread_mutex_unlock(&pool->lock);
     source_cancellation = &attempt->cancelled;
     attempt->ok = attempt->task.run(&attempt->task, &attempt->error);
-    source_cancellation = NULL;
+    source_cancellation = nullptr;
     pthread_mutex_lock(&pool->lock);
     lane->running--;
     pool->busy--;
@@ -150,7 +150,7 @@ static void *serve(void *context) {
             pthread_cond_wait(&pool->work, &pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
-    return NULL;
+    return nullptr;
 }
 
 /* One race, as its caller sees it. All that follows needs the pool's lock. */
@@ -172,7 +172,7 @@ static void submit(struct contest *contest, size_t copy) {
     pool->queued++;
     pthread_t thread;
     if (pool->threads.count < MIN(pool->busy + pool->queued, pool->share * pool->copies) &&
-        !pthread_create(&thread, NULL, serve, pool))
+        !pthread_create(&thread, nullptr, serve, pool))
         *vector_add(&pool->threads) = thread;
     if (!pool->threads.count)
         memory_exhausted();
@@ -202,7 +202,7 @@ static struct attempt *judge_next(struct contest *contest) {
         ++*(attempt->ok ? &counts->wins : &counts->failures);
         return attempt;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_patience(const struct contest *contest) {
@@ -244,7 +244,7 @@ static struct attempt *compete(struct contest *contest, int64_t start) {
             is_hedged = true;
             deadline = race->time_limit ? deadline : now + patience;
         } else if (contest->judged == contest->attempts.count || (now >= deadline && !has_patience(contest))) {
-            return NULL;
+            return nullptr;
         } else if (!judged) {
             int64_t until = is_hedged ? deadline : MIN(hedge_time, deadline);
             (void)wait_until(pool, &contest->finished, until > now ? until : now + source_timeout(pool->options));
@@ -285,7 +285,7 @@ bool race_run(struct race_pool *pool, const struct race *race, struct error *err
     int64_t start = clock_now();
     pthread_mutex_lock(&pool->lock);
     const struct attempt *winner = compete(&contest, start);
-    bool ok = winner != NULL;
+    bool ok = winner != nullptr;
     if (ok)
         learn(pool, race, winner == contest.attempts.items[0], start);
     else
@@ -293,7 +293,7 @@ bool race_run(struct race_pool *pool, const struct race *race, struct error *err
     vector_each (slot, &contest.attempts) {
         struct attempt *attempt = *slot;
         attempt->cancelled = true;
-        attempt->finished = NULL;
+        attempt->finished = nullptr;
         if (attempt->state == QUEUED)
             dequeue(pool, attempt);
         if (attempt->state != RUNNING)

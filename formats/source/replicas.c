@@ -59,14 +59,14 @@ struct replicated_file {
 
 static struct record *record_of(struct copies *set, const char *path) {
     pthread_mutex_lock(&set->lock);
-    struct record *record = NULL;
+    struct record *record = nullptr;
     HASH_FIND_STR(set->records, path, record);
     if (!record) {
         record = arena_new(&set->arena, struct record);
         *record = (struct record){arena_text(&set->arena, bytes_of(path)), set, .size = -1,
                                   .copies = arena_array(&set->arena, set->count, sizeof *record->copies)};
         const struct source *authority = set->items[set->authority].source;
-        char *name = authority ? source_path_name(authority, path) : NULL;
+        char *name = authority ? source_path_name(authority, path) : nullptr;
         record->may_grow = name && source_name_may_grow(name);
         free(name);
         HASH_ADD_KEYPTR(hh, set->records, record->path, strlen(path), record);
@@ -97,11 +97,11 @@ static bool open_source_task(struct race_task *task, struct error *error) {
     if (is_remote || !strcmp(copy->address, "-") || (!stat(copy->address, &status) && !S_ISDIR(status.st_mode)))
         race_pool_be_patient(set->pool, task->copy);
     /* Attempts at a server go side by side, so that one that stalls holds up no other. An archive is unpacked once. */
-    struct source *source = NULL;
+    struct source *source = nullptr;
     if (!is_remote)
         pthread_mutex_lock(&copy->lock);
     bool ok = copy->source || source_open_copy(copy->address, &set->options, &source, error);
-    if (ok && !atomic_compare_exchange_strong(&copy->source, &(struct source *){NULL}, source))
+    if (ok && !atomic_compare_exchange_strong(&copy->source, &(struct source *){nullptr}, source))
         source_close(source);
     if (!is_remote)
         pthread_mutex_unlock(&copy->lock);
@@ -117,11 +117,11 @@ static bool list_task(struct race_task *task, struct error *error) {
 static bool open_file_task(struct race_task *task, struct error *error) {
     const struct record *record = task->subject;
     struct file_copy *copy = &record->copies[task->copy];
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     if (!copy->file && (!open_source_task(task, error) ||
                         !source_file_find(record->set->items[task->copy].source, record->path, &file, error)))
         return false;
-    if (!atomic_compare_exchange_strong(&copy->file, &(struct source_file *){NULL}, file))
+    if (!atomic_compare_exchange_strong(&copy->file, &(struct source_file *){nullptr}, file))
         source_file_close(file);
     return true;
 }
@@ -136,7 +136,7 @@ static bool read_task(struct race_task *task, struct error *error) {
     if (record->may_grow ? file->size < task->offset + task->size : file->size != (uint64_t)record->size)
         return fail(error, STATUS_IO, "%s: holds %" PRIu64 " bytes instead of %" PRId64, file->name, file->size,
                     record->size);
-    task->data = memory_resize(NULL, task->size, 1);
+    task->data = memory_resize(nullptr, task->size, 1);
     return source_file_read(file, task->offset, task->data, task->size, error);
 }
 
@@ -145,14 +145,13 @@ struct list_result {
     source_listing *listing;
 };
 
-static bool accept_listing(void *context, const struct race_task *answer, struct error *error) {
-    (void)error;
+static bool accept_listing(void *context, const struct race_task *answer, struct error *) {
     const struct list_result *result = context;
     const struct record *folder = answer->subject;
     vector_each (entry, &answer->listing) {
         const char *path = arena_printf(result->arena, "%s%s%s", folder->path, *folder->path ? "/" : "", entry->name);
         *vector_add(result->listing) = (struct source_entry){basename(path), entry->is_folder, entry->size};
-        struct record *record = entry->is_folder ? NULL : record_of(folder->set, path);
+        struct record *record = entry->is_folder ? nullptr : record_of(folder->set, path);
         if (record && !record->may_grow)
             settle_size(record, entry->size);
     }
@@ -185,7 +184,8 @@ static bool measure(struct copies *set, struct record *record, struct error *err
     const struct source_file *longest = record->copies[race.first].file;
     while (longest && set->authority && record->may_grow && ++race.first < set->count) {
         struct error ignored;
-        const struct source_file *other = race_run(set->pool, &race, &ignored) ? record->copies[race.first].file : NULL;
+        const struct source_file *other =
+            race_run(set->pool, &race, &ignored) ? record->copies[race.first].file : nullptr;
         longest = other && other->size > longest->size ? other : longest;
     }
     if (longest)
@@ -314,7 +314,7 @@ bool replicated_source_open(const char *const *addresses, size_t count, const st
 static struct copies *copies_of(const struct source *source) {
     while (source && source->driver != &replicated_driver)
         source = source->inner;
-    return source ? ((const struct replicated_source *)source)->set : NULL;
+    return source ? ((const struct replicated_source *)source)->set : nullptr;
 }
 
 bool source_report_copy(const struct source *source, size_t number, struct arena *arena, struct copy_report *report) {

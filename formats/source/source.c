@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-_Thread_local const atomic_bool *source_cancellation;
+thread_local const atomic_bool *source_cancellation;
 
 int64_t source_timeout(const struct source_options *options) {
     return (options->timeout ? options->timeout : SOURCE_DEFAULT_TIMEOUT) * MILLISECOND;
@@ -104,7 +104,7 @@ bool source_list_folder(struct source *source, const char *path, struct arena *a
 
 bool source_read_whole(struct source *source, const char *path, size_t limit, struct buffer *content,
                        struct error *error) {
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     if (!source_file_open(source, path, &file, error))
         return false;
     content->size = 0;
@@ -117,7 +117,7 @@ bool source_read_whole(struct source *source, const char *path, size_t limit, st
 }
 
 bool source_file_find(struct source *source, const char *path, struct source_file **file, struct error *error) {
-    *file = NULL;
+    *file = nullptr;
     return check_path(source, path, error) && source->driver->open(source, path, file, error);
 }
 
@@ -155,7 +155,7 @@ uint64_t source_file_size(const struct source_file *file) {
 }
 
 bool source_file_read(struct source_file *file, uint64_t offset, void *to, size_t size, struct error *error) {
-    return source_file_read_checked(file, offset, to, size, NULL, NULL, error);
+    return source_file_read_checked(file, offset, to, size, nullptr, nullptr, error);
 }
 
 bool source_file_read_checked(struct source_file *file, uint64_t offset, void *to, size_t size, source_check *check,

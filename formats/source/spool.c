@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 void spool_init(struct spool *spool, const struct source_options *options) {
-    const char *folder = options->resources ? options->resources->temporary_folder : NULL;
+    const char *folder = options->resources ? options->resources->temporary_folder : nullptr;
     *spool = (struct spool){.folder = folder ? folder : "/tmp", .lock = PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
 }
 
@@ -23,7 +23,7 @@ bool spool_append(struct spool *spool, struct spooled *content, struct bytes byt
     pthread_mutex_unlock(&spool->lock);
     if (!ok || !disk_write_at(spool->descriptor, spool->folder, place, bytes, error))
         return false;
-    struct spool_extent *last = content->extents.count ? vector_last(&content->extents) : NULL;
+    struct spool_extent *last = content->extents.count ? vector_last(&content->extents) : nullptr;
     if (last && last->place + last->size == place)
         last->size += bytes.size;
     else

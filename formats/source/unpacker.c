@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 enum { BLOCK_SIZE = 256 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
-_Static_assert((size_t)SOURCE_MOST_BEGUN <= BLOCK_SIZE, "a pipe's start must fit into the first block");
+static_assert((size_t)SOURCE_MOST_BEGUN <= BLOCK_SIZE, "a pipe's start must fit into the first block");
 
 struct unpacker {
     struct packed_input input;
@@ -33,7 +33,7 @@ struct unpacker {
     uint8_t *packed, *inflated, *content; /* a block each */
 };
 
-const char *const packed_suffixes[] = {".zst", ".gz", ".xz", ".bz2", ".lz4", NULL};
+const char *const packed_suffixes[] = {".zst", ".gz", ".xz", ".bz2", ".lz4", nullptr};
 
 size_t unpacked_name_length(const char *name) {
     const char *dot = strrchr(name, '.');
@@ -121,8 +121,7 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **bl
     return (unpacker->is_gzip ? inflate_input : read_input)(unpacker, &size) ? (la_ssize_t)size : ARCHIVE_FATAL;
 }
 
-static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset, int whence) {
-    (void)archive;
+static la_int64_t seek(struct archive *, void *context, la_int64_t offset, int whence) {
     struct unpacker *unpacker = context;
     uint64_t end = source_file_size(unpacker->input.file);
     uint64_t from = whence == SEEK_SET ? 0 : whence == SEEK_END ? end : unpacker->position;
@@ -165,7 +164,7 @@ bool unpacker_open(struct packed_input input, struct unpacker **opened, struct e
     struct unpacker *unpacker = *opened = memory_new(struct unpacker);
     unpacker->input = input;
     unpacker->entry_end = -1;
-    unpacker->packed = memory_resize(NULL, 3, BLOCK_SIZE);
+    unpacker->packed = memory_resize(nullptr, 3, BLOCK_SIZE);
     unpacker->inflated = unpacker->packed + BLOCK_SIZE;
     unpacker->content = unpacker->inflated + BLOCK_SIZE;
     unpacker->archive = memory_checked(archive_read_new());
@@ -179,7 +178,7 @@ bool unpacker_open(struct packed_input input, struct unpacker **opened, struct e
     choose_formats(unpacker->archive, input.is_one_file);
     if (input.file && !unpacker->is_gzip)
         (void)archive_read_set_seek_callback(unpacker->archive, seek);
-    return archive_read_open(unpacker->archive, unpacker, NULL, supply, NULL) == ARCHIVE_OK ||
+    return archive_read_open(unpacker->archive, unpacker, nullptr, supply, nullptr) == ARCHIVE_OK ||
            fail_unpacking(unpacker, error);
 }
 
@@ -221,7 +220,7 @@ static bool has_format(const struct unpacker *unpacker, int format) {
 /* libarchive gives up on names that the thread's locale cannot spell. */
 static int read_header(struct unpacker *unpacker, struct archive_entry **header, struct packed_entry *entry) {
     if (!unpacker->utf8 && !unpacker->input.is_one_file)
-        unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+        unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     locale_t usual = uselocale(unpacker->utf8);
     int result = archive_read_next_header(unpacker->archive, header);
     if (result == ARCHIVE_WARN || result == ARCHIVE_OK) {
@@ -250,7 +249,7 @@ enum step unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, s
     bool is_first = unpacker->entry_end < 0;
     if (!is_first && has_format(unpacker, ARCHIVE_FORMAT_EMPTY))
         return STEP_END;
-    struct archive_entry *header = NULL;
+    struct archive_entry *header = nullptr;
     int result = read_header(unpacker, &header, entry);
     if (result == ARCHIVE_EOF && is_first && has_format(unpacker, ARCHIVE_FORMAT_EMPTY) && !unpacker->fault.status) {
         unpacker->entry = *entry;
@@ -263,7 +262,7 @@ enum step unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, s
         return STEP_FAILED;
     }
     if (has_format(unpacker, ARCHIVE_FORMAT_RAW))
-        entry->path = NULL;
+        entry->path = nullptr;
     entry->size = archive_entry_size_is_set(header) ? archive_entry_size(header) : -1;
     if (entry->target && entry->size <= 0)
         entry->kind = PACKED_HARD_LINK;
@@ -309,12 +308,12 @@ static bool drain(struct unpacker *unpacker, struct spool *spool, struct spooled
 }
 
 bool unpacker_keep(struct unpacker *unpacker, struct spool *spool, struct spooled *content, struct error *error) {
-    return drain(unpacker, spool, content, &(uint64_t){0}, error);
+    return drain(unpacker, spool, content, &(uint64_t){}, error);
 }
 
 bool unpacker_skip(struct unpacker *unpacker, uint64_t *size, struct error *error) {
     if (unpacker->entry.size < 0 || unpacker->entry.is_compressed || !unpacker->input.file)
-        return drain(unpacker, NULL, NULL, size, error);
+        return drain(unpacker, nullptr, nullptr, size, error);
     *size = (uint64_t)unpacker->entry.size;
     return end_entry(unpacker, error);
 }

@@ -47,14 +47,14 @@ static bool fail_strange(struct error *error) {
 static bool ask(struct webhdfs_source *source, struct namenode_call *call, json_t **answer, struct error *error) {
     call->exchange.cancelled = source_cancellation;
     bool ok = namenode_call(&source->namenode, call, error);
-    *answer = ok ? json_loadb(buffer_text(&call->exchange.text), call->exchange.text.size, 0, NULL) : NULL;
+    *answer = ok ? json_loadb(buffer_text(&call->exchange.text), call->exchange.text.size, 0, nullptr) : nullptr;
     buffer_free(&call->exchange.text);
     return ok ? *answer || fail_strange(error) : call->is_absent;
 }
 
 /* The name is borrowed from the JSON. */
 static bool parse_status(json_t *status, struct source_entry *entry, struct error *error) {
-    const char *type = NULL;
+    const char *type = nullptr;
     json_int_t length = -1;
     if (json_unpack(status, "{s:s,s:s,s:I}", "pathSuffix", &entry->name, "type", &type, "length", &length) ||
         length < 0)
@@ -67,17 +67,17 @@ static bool parse_status(json_t *status, struct source_entry *entry, struct erro
 /* False if the path is unknown. */
 static bool recall_size(struct webhdfs_source *source, const char *path, struct known_size *size) {
     pthread_mutex_lock(&source->lock);
-    const struct known_size *known = NULL;
+    const struct known_size *known = nullptr;
     HASH_FIND_STR(source->sizes, path, known);
     if (known)
         *size = *known;
     pthread_mutex_unlock(&source->lock);
-    return known != NULL;
+    return known != nullptr;
 }
 
 static void remember_size(struct webhdfs_source *source, const char *path, struct known_size size) {
     pthread_mutex_lock(&source->lock);
-    struct known_size *known = NULL;
+    struct known_size *known = nullptr;
     HASH_FIND_STR(source->sizes, path, known);
     if (!known) {
         known = arena_new(&source->arena, struct known_size);
@@ -130,11 +130,11 @@ static bool list_page(struct webhdfs_source *source, const char *path, struct ar
                       bool *more, struct error *error) {
     size_t before = listing->count;
     bool is_paged = before || !source->cannot_page;
-    struct buffer query = {0};
+    struct buffer query = {};
     buffer_printf(&query, "op=LISTSTATUS%s%s", is_paged ? "_BATCH" : "", before ? "&startAfter=" : "");
     http_add_escaped(&query, before ? vector_last(listing)->name : "", false);
     struct namenode_call call = {.path = path, .query = buffer_text(&query)};
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     bool ok = ask(source, &call, &answer, error);
     buffer_free(&query);
     /* Paging came with Hadoop 2.8. */
@@ -147,7 +147,7 @@ static bool list_page(struct webhdfs_source *source, const char *path, struct ar
     json_int_t remaining = 0;
     if (is_paged && json_unpack(answer, "{s:{s:o,s:I}}", "DirectoryListing", "partialListing", &page,
                                 "remainingEntries", &remaining))
-        page = NULL;
+        page = nullptr;
     *more = remaining > 0;
     ok = add_page(source, path, page, is_paged, arena, listing, error) &&
          (!*more || listing->count > before || fail_strange(error));
@@ -173,13 +173,13 @@ static bool webhdfs_list(struct source *base, const char *path, struct arena *ar
 
 /* Remembers the size if it is a file. */
 static bool examine(struct webhdfs_source *source, const char *path, bool *exists, struct error *error) {
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     struct source_entry entry = {.is_folder = true};
     bool ok = ask(source, &(struct namenode_call){.path = path, .query = "op=GETFILESTATUS"}, &answer, error) &&
               (!answer || parse_status(json_object_get(answer, "FileStatus"), &entry, error));
     if (ok && !entry.is_folder)
         remember_size(source, path, (struct known_size){.listed = entry.size});
-    *exists = answer != NULL;
+    *exists = answer != nullptr;
     json_decref(answer);
     return ok || blame(source, path, error);
 }
@@ -261,7 +261,7 @@ bool webhdfs_source_open(const char *address, const struct source_options *optio
     bool exists = false;
     ok = ok && examine(source, "", &exists, error) &&
          (exists || fail(error, STATUS_IO, "%s: no such file or folder", source->base.name));
-    source->base.is_single_file = source->sizes != NULL;
+    source->base.is_single_file = source->sizes != nullptr;
     *opened = &source->base;
     if (!ok)
         source_close(*opened);

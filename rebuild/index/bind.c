@@ -47,7 +47,7 @@ static struct sql_dialect dialect_of(const struct catalog *catalog) {
     for (size_t i = 0; i < COUNT_OF(RELEASES); i++)
         if (catalog->release <= RELEASES[i].stamp)
             return (struct sql_dialect){RELEASES[i].oldest, RELEASES[i].newest, catalog->servers_in_utc};
-    return (struct sql_dialect){0};
+    return (struct sql_dialect){};
 }
 
 static struct sql_type sql_type_of(const struct column *column) {
@@ -65,8 +65,8 @@ bool bind_column_or_default(struct compile_context *context, const struct table 
     if (!sql_compile(column->definition, SQL_DEFAULT, &(struct sql_resolver){.dialect = dialect_of(context->catalog)},
                      &expression, error))
         return fail_within(error, "the DEFAULT of %s", column->name);
-    struct sql_scratch scratch = {0};
-    struct bytes value = {0};
+    struct sql_scratch scratch = {};
+    struct bytes value = {};
     const char *fault = sql_default_value(expression, sql_type_of(column), &scratch, &value);
     if (!fault)
         source->fallback = arena_copy(&context->arena, value);
@@ -80,7 +80,7 @@ const struct bytes *view_fixed_value(const struct compiled_index *index, const s
     vector_each (condition, &index->conditions)
         if (condition->value.size && same_source(&condition->source, source))
             return &condition->value;
-    return NULL;
+    return nullptr;
 }
 
 /* Phoenix puts a view's constant in place of its column. Of the columns that a read-only view fixes, only some are
@@ -114,7 +114,7 @@ static bool find_row_timestamp(struct binding *binding, struct sql_column *found
         return false;
     *found = (struct sql_column){.slot = (uint32_t)binding->sources.count,
                                  .type = {PHOENIX_DATE, SQL_UNSET, SQL_UNSET, false, false}};
-    *vector_add(&binding->columns) = NULL;
+    *vector_add(&binding->columns) = nullptr;
     *vector_add(&binding->sources) = (struct column_source){.family = table->parent->info.empty_family,
                                                             .qualifier = table->parent->info.empty_qualifier,
                                                             .hint = binding->context->next_hint++,
@@ -143,7 +143,7 @@ static bool find_column(void *context, const char *family, const char *name, str
         *vector_add(&binding->sources) = source;
     }
     *found = (struct sql_column){(uint32_t)slot, sql_type_of(column), source.storage,
-                                 column->family ? column->definition : NULL};
+                                 column->family ? column->definition : nullptr};
     if (binding->use == SQL_INDEX_KEY && is_view_constant(binding->index, column, &source))
         found->type.nullable = false;
     return true;
@@ -157,7 +157,7 @@ static bool compile_sql(struct binding *binding, const char *text, struct bound_
     if (!compiled && !binding->failed)
         *binding->error = error;
     if (!compiled)
-        sql->expression = NULL;
+        sql->expression = nullptr;
     sql->sources.count = binding->sources.count;
     sql->sources.items = arena_array(&binding->context->arena, sql->sources.count, sizeof *sql->sources.items);
     for (size_t slot = 0; slot < sql->sources.count; slot++)
@@ -201,18 +201,18 @@ static bool add_condition(struct compile_context *context, struct compiled_index
 static const char *view_statement(const struct table *view) {
     while (view && !view->view_statement)
         view = view->parent;
-    return view ? view->view_statement : NULL;
+    return view ? view->view_statement : nullptr;
 }
 
 bool bind_conditions(struct compile_context *context, struct compiled_index *index, struct error *error) {
     const struct table *table = index->table;
     const char *statement = view_statement(table->parent);
     struct binding binding = {.context = context, .index = index, .use = SQL_VIEW, .error = error};
-    struct bound_sql filter = {0};
+    struct bound_sql filter = {};
     bool bound = !statement || compile_sql(&binding, statement, &filter) ||
                  fail_within(error, "its view %s", table->parent->info.label);
     size_t count = 0;
-    const struct sql_equality *terms = bound && statement ? sql_equalities(filter.expression, &count) : NULL;
+    const struct sql_equality *terms = bound && statement ? sql_equalities(filter.expression, &count) : nullptr;
     index->conditions.items = arena_array(&context->arena, count + 1, sizeof *index->conditions.items);
     if (bound && table->tenant_value.size)
         bound = add_condition(context, index, table->parent->key_columns[0], table->tenant_value, error);

@@ -54,7 +54,7 @@ static const struct cell *find_cell(const struct reading *in, const char *name) 
     vector_each (cell, &in->row->cells)
         if (bytes_equal(cell->qualifier, qualifier) && cell->value.size)
             return cell;
-    return NULL;
+    return nullptr;
 }
 
 static uint8_t read_byte(const struct reading *in, const char *name) {
@@ -80,7 +80,7 @@ static const char *read_text(const struct reading *in, const char *name) {
     const struct cell *cell = find_cell(in, name);
     if (cell && memchr(cell->value.data, 0, cell->value.size))
         table_flaw(in->catalog, in->table, "its %s holds a zero byte", name);
-    return cell ? arena_text(&in->catalog->arena, cell->value) : NULL;
+    return cell ? arena_text(&in->catalog->arena, cell->value) : nullptr;
 }
 
 /* The cell has a stray byte after the id. */
@@ -209,7 +209,7 @@ static void read_column(const struct reading *in) {
     const struct cell *qualifier = find_cell(in, "COLUMN_QUALIFIER");
     struct column column = {
         .name = arena_text(arena, in->key[COLUMN]),
-        .family = in->key[FAMILY].size ? arena_text(arena, in->key[FAMILY]) : NULL,
+        .family = in->key[FAMILY].size ? arena_text(arena, in->key[FAMILY]) : nullptr,
         .size = read_integer(in, "COLUMN_SIZE", -1),
         .scale = read_integer(in, "DECIMAL_DIGITS", -1),
         .ordinal = read_integer(in, "ORDINAL_POSITION", NO_POSITION),
@@ -238,9 +238,9 @@ static void read_link(const struct reading *in) {
 
 static void split_key(struct bytes key, struct bytes *parts) {
     for (int i = 0; i < KEY_PARTS; i++) {
-        const uint8_t *end = key.size && i < FAMILY ? memchr(key.data, 0, key.size) : NULL;
+        const uint8_t *end = key.size && i < FAMILY ? memchr(key.data, 0, key.size) : nullptr;
         parts[i] = (struct bytes){key.data, end ? (size_t)(end - key.data) : key.size};
-        key = bytes_after(key, parts[i].size + (end != NULL));
+        key = bytes_after(key, parts[i].size + (end != nullptr));
     }
 }
 
@@ -259,8 +259,8 @@ static void note_times(const struct reading *in) {
     }
 }
 
-bool catalog_add_row(struct catalog *catalog, const struct row *row, struct error *error) {
-    (void)error; /* a bad row spoils only the indexes that need it */
+/* A bad row spoils only the indexes that need it. */
+bool catalog_add_row(struct catalog *catalog, const struct row *row, struct error *) {
     struct reading in = {.catalog = catalog, .table = catalog->open_table, .row = row};
     split_key(row->key, in.key);
     bool is_open = in.table && is_row_of(&in, in.table->tenant, in.table->schema, in.table->name);

@@ -113,7 +113,7 @@ static void add_group(const struct parameters *parameters, long number) {
     const char *prefix = arena_printf(arena, GROUP "%ld", number);
     struct column_groups *groups =
         groups_in(parameters, parameter(parameters, arena_printf(arena, "%s.table", prefix)));
-    long count = strtol(parameter(parameters, arena_printf(arena, "%s.columns.count", prefix)), NULL, 10);
+    long count = strtol(parameter(parameters, arena_printf(arena, "%s.columns.count", prefix)), nullptr, 10);
     if (strcmp(groups->info.data_table, parameters->table->name) != 0)
         groups->flaw = arena_printf(arena, "%s writes its column groups there too", parameters->table->name);
     if (!*groups->info.index_table || !strcmp(groups->info.index_table, parameters->table->name) || count < 1 ||
@@ -147,7 +147,7 @@ bool catalog_add_descriptor(struct catalog *catalog, const struct table_descript
     read_parameters(&parameters, coprocessor);
     const char *codec = strrchr(parameter(&parameters, "org.apache.hadoop.hbase.index.codec.class"), '.');
     bool ours = codec && !strcmp(codec, ".CoveredColumnIndexCodec");
-    long count = ours ? strtol(parameter(&parameters, GROUP_COUNT), NULL, 10) : 0;
+    long count = ours ? strtol(parameter(&parameters, GROUP_COUNT), nullptr, 10) : 0;
     for (long i = 0; i < count && count <= MAX_COUNT; i++)
         add_group(&parameters, i);
     multimap_free(&parameters.by_name);
@@ -160,7 +160,7 @@ bool catalog_add_descriptor(struct catalog *catalog, const struct table_descript
 /* While the key is being built, the cell's value holds the data's. */
 static void add_entry(struct maintainer_worker *worker, const struct group_column *column, struct bytes value,
                       struct row_room *room) {
-    struct bytes qualifier = {NULL, 4 + column->label.size};
+    struct bytes qualifier = {nullptr, 4 + column->label.size};
     uint8_t *bytes = arena_take(&worker->scratch.arena, qualifier.size);
     store_be32(bytes, (uint32_t)room->cells.count);
     bytes_copy(bytes + 4, column->label);
@@ -241,8 +241,7 @@ static bool split_key(struct bytes key, struct bytes *lengths, struct bytes *row
     return true;
 }
 
-static bool data_key(const struct compiled_index *index, struct bytes key, struct buffer *result) {
-    (void)index;
+static bool data_key(const struct compiled_index *, struct bytes key, struct buffer *result) {
     struct bytes lengths;
     struct bytes row;
     if (!split_key(key, &lengths, &row))
@@ -251,8 +250,7 @@ static bool data_key(const struct compiled_index *index, struct bytes key, struc
     return true;
 }
 
-static bool describe_values(const struct compiled_index *index, struct bytes key, struct buffer *text) {
-    (void)index;
+static bool describe_values(const struct compiled_index *, struct bytes key, struct buffer *text) {
     const struct phoenix_field field = {.type = phoenix_type_of(PHOENIX_VARCHAR)};
     struct bytes lengths;
     struct bytes row;
@@ -269,8 +267,7 @@ static bool describe_values(const struct compiled_index *index, struct bytes key
     return true;
 }
 
-static bool describe_entry(const struct compiled_index *index, const struct cell *cell, struct buffer *text) {
-    (void)index;
+static bool describe_entry(const struct compiled_index *, const struct cell *cell, struct buffer *text) {
     if (cell->qualifier.size <= 4 || cell->value.size)
         return false;
     buffer_add_escaped(text, bytes_after(cell->qualifier, 4));

@@ -38,7 +38,7 @@ static struct cell_part *add_cell(struct compiled_index *index, struct bytes fam
 /* One cell for covered columns of one family. */
 static bool add_packed(struct compile_context *context, struct compiled_index *index,
                        const struct column *const *columns, size_t count, struct error *error) {
-    struct source_list elements = {0};
+    struct source_list elements = {};
     uint32_t position;
     for (size_t i = 0; i < count; i++) {
         if (!single_cell_position(index->table->encoding, columns[i]->qualifier, &position))

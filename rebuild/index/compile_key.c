@@ -23,7 +23,7 @@ static void add_part(struct key_plan *plan, struct key_part part, struct phoenix
                      bool descending) {
     struct key_schema *key = &plan->index->key;
     struct phoenix_field field = {indexed_type(from.type, nullable), from.size, descending};
-    part.to_decimal = field.type != from.type && field.type->kind == KIND_DECIMAL ? from.type : NULL;
+    part.to_decimal = field.type != from.type && field.type->kind == KIND_DECIMAL ? from.type : nullptr;
     part.from_descending = from.descending;
     part.inverted = from.descending != descending;
     part.may_vanish &= field.type->fixed;
@@ -39,7 +39,7 @@ static void add_part(struct key_plan *plan, struct key_part part, struct phoenix
 }
 
 static bool add_column(struct key_plan *plan, const struct column *column, bool descending) {
-    struct key_part part = {.kind = PART_COLUMN, .may_vanish = column->family != NULL};
+    struct key_part part = {.kind = PART_COLUMN, .may_vanish = column->family != nullptr};
     if (!bind_column_or_default(plan->context, plan->index->table->parent, column, &part.source, plan->error))
         return false;
     add_part(plan, part, column->field, column->nullable && !part.source.fallback.size, descending);

@@ -171,7 +171,7 @@ extern const struct codec PHOENIX_CODEC;
 /* Emptied room for the next row of the result. */
 static inline struct row_room *worker_room(struct maintainer_worker *worker) {
     if (worker->rooms.count == worker->result.rows.count)
-        *vector_add(&worker->rooms) = (struct row_room){0};
+        *vector_add(&worker->rooms) = (struct row_room){};
     struct row_room *room = &worker->rooms.items[worker->result.rows.count];
     room->key.size = room->cells.count = 0;
     return room;

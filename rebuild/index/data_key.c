@@ -63,7 +63,7 @@ static bool join_key(const struct compiled_index *index, const struct bytes *val
 
 bool phoenix_data_key(const struct compiled_index *index, struct bytes key, struct buffer *data_key) {
     struct bytes values[KEY_MAX_FIELDS];
-    struct buffer padded = {0};
+    struct buffer padded = {};
     bool decoded =
         key.size <= ROW_KEY_MAX_SIZE && split_key(index, key, &padded, values) && join_key(index, values, data_key);
     buffer_free(&padded);

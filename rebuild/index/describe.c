@@ -35,7 +35,7 @@ static bool is_plausible(const struct column *column, struct bytes value) {
 
 /* Without the region, try each length of prefix, and accept only if just one leaves a key that makes sense. */
 static const struct table *infer_local(const struct describer *home, struct bytes *key) {
-    const struct table *owner = NULL;
+    const struct table *owner = nullptr;
     struct bytes whole = *key;
     for (size_t size = 0; size < MIN(whole.size, MAX_INFERRED_PREFIX); size++) {
         struct bytes values[KEY_MAX_FIELDS];
@@ -47,7 +47,7 @@ static const struct table *infer_local(const struct describer *home, struct byte
         if (!fits)
             continue;
         if (owner)
-            return NULL;
+            return nullptr;
         owner = guest;
         *key = bytes_after(whole, size);
     }
@@ -56,7 +56,7 @@ static const struct table *infer_local(const struct describer *home, struct byte
 
 bool describe_row(const struct describer *describer, struct bytes key, struct bytes family,
                   const struct key_range *region, struct described_row *row) {
-    const struct table *owner = NULL;
+    const struct table *owner = nullptr;
     if (describer->host && !family_is_local_index(family))
         owner = describer->host;
     else if (describer->guests.count && describer->guests.items[0]->info.is_local && !region)
@@ -64,8 +64,8 @@ bool describe_row(const struct describer *describer, struct bytes key, struct by
     else if (describer->guests.count &&
              (!describer->guests.items[0]->info.is_local || region_prefix_remove(*region, &key)))
         owner = home_guest(describer, key);
-    *row = (struct described_row){owner ? &owner->info : NULL, key};
-    return owner != NULL;
+    *row = (struct described_row){owner ? &owner->info : nullptr, key};
+    return owner != nullptr;
 }
 
 static void print_name(struct buffer *text, const struct table *table, const struct column *column) {
@@ -177,7 +177,7 @@ static size_t find_columns(const struct table *table, struct bytes family, const
 static bool visit_packed(const struct table *table, const struct cell *cell, struct column_visitor *visitor) {
     bool any = false;
     size_t at;
-    for (size_t end = find_columns(table, cell->family, NULL, &at); at < end; at++) {
+    for (size_t end = find_columns(table, cell->family, nullptr, &at); at < end; at++) {
         const struct column *column = table->cell_columns.items[at];
         uint32_t position;
         struct element element;
@@ -195,13 +195,13 @@ bool describe_cell_columns(const struct described_row *row, const struct cell *c
     const struct table *table = table_of(row->table);
     if (table->single_cell)
         return cell->type == CELL_PUT && bytes_equal(cell->qualifier, SINGLE_CELL_QUALIFIER) &&
-               visit_packed(table, cell, NULL) && visit_packed(table, cell, visitor);
+               visit_packed(table, cell, nullptr) && visit_packed(table, cell, visitor);
     size_t first;
     size_t end = find_columns(table, cell->family, &cell->qualifier, &first);
     /* Views may each give a plain qualifier a type of their own. */
     if (first == end || table->cell_columns.items[first]->field.type != table->cell_columns.items[end - 1]->field.type)
         return false;
-    visit(visitor, table, table->cell_columns.items[first], cell->type == CELL_PUT ? &cell->value : NULL);
+    visit(visitor, table, table->cell_columns.items[first], cell->type == CELL_PUT ? &cell->value : nullptr);
     return true;
 }
 

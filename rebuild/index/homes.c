@@ -9,7 +9,7 @@ static struct describer *find_home(const struct catalog *catalog, const char *na
         if (!strcmp(home->name, name))
             return home;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct describer *catalog_describer(const struct catalog *catalog, const char *hbase_table) {
@@ -94,7 +94,7 @@ static struct table *find_guest(const struct describer *home, struct bytes id, s
         if (guest != except && bytes_equal(guest->index_id, id) && bytes_equal(guest->tenant_value, tenant))
             return guest;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Before 4.15, each tenant counted ids by itself, so a tenant's index may have the id of a global one. */
@@ -118,14 +118,14 @@ const struct table *home_guest(const struct describer *home, struct bytes key) {
         struct bytes values[2];
         row_key_split(layout->key, key, owner_fields(layout), values);
         struct bytes id = values[layout->id_position];
-        const struct table *guest = NULL;
+        const struct table *guest = nullptr;
         if (layout->tenant_position != NO_POSITION)
-            guest = find_guest(home, id, values[layout->tenant_position], NULL);
-        guest = guest ? guest : find_guest(home, id, BYTES(""), NULL);
+            guest = find_guest(home, id, values[layout->tenant_position], nullptr);
+        guest = guest ? guest : find_guest(home, id, BYTES(""), nullptr);
         if (guest && (guest == layout || guest->flaw || same_layout(guest, layout)))
             return guest;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool region_prefix_remove(struct key_range region, struct bytes *key) {
@@ -143,13 +143,13 @@ const struct table_info *catalog_table_in(const struct catalog *catalog, const c
     const struct describer *home = find_home(catalog, hbase_table);
     if (home && home->host)
         return &home->host->info;
-    return home && home->guests.count ? &home->guests.items[0]->info : NULL;
+    return home && home->guests.count ? &home->guests.items[0]->info : nullptr;
 }
 
 static bool descends_from(const struct table *table, const struct table *ancestor) {
     while (table && table != ancestor)
         table = table->parent;
-    return table != NULL;
+    return table != nullptr;
 }
 
 static bool holds_index_of(const struct describer *home, const struct table *table) {

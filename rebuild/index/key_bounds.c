@@ -56,7 +56,7 @@ static struct bytes implied_value(const struct table *table, int position) {
 
 struct key_form describe_key_form(const struct table_info *info, struct arena *arena) {
     const struct table *table = (const struct table *)info;
-    struct key_form form = {info->label, *table->key, NULL};
+    struct key_form form = {info->label, *table->key, nullptr};
     if (table->flaw)
         form.schema.count = 0;
     struct key_column *parts = arena_array(arena, form.schema.count, sizeof *parts);
@@ -84,8 +84,8 @@ bool key_form_bounds(const struct key_form *form, const struct bytes *literals, 
     if (!form->schema.count)
         return fail(error, STATUS_REFUSED, "the catalog's entry for %s has no usable key", form->label);
     struct bytes values[KEY_MAX_FIELDS];
-    struct arena arena = {0};
-    struct buffer value = {0};
+    struct arena arena = {};
+    struct buffer value = {};
     size_t used = 0;
     size_t at = 0;
     bool parsed = true;

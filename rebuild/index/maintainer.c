@@ -95,7 +95,7 @@ static struct target *find_target(const struct maintainer *maintainer, const cha
     vector_each (target, &maintainer->targets)
         if (!strcmp(target->name, name))
             return target;
-    return NULL;
+    return nullptr;
 }
 
 static void add_to_target(struct maintainer *maintainer, const struct compiled_index *index) {
@@ -160,7 +160,7 @@ void maintainer_worker_free(struct maintainer_worker *worker) {
 }
 
 static inline void apply_index(struct maintainer_worker *worker, const struct compiled_index *index) {
-    worker->fault = NULL;
+    worker->fault = nullptr;
     index->codec->apply(worker, index);
     if (worker->fault)
         *vector_add(&worker->result.faults) = (struct index_fault){index->number, worker->fault};
@@ -178,14 +178,14 @@ const struct index_rows *maintainer_apply(struct maintainer_worker *worker, cons
     const struct maintainer *maintainer = worker->maintainer;
     worker->row = state;
     worker->region = region;
-    worker->split_by = NULL;
+    worker->split_by = nullptr;
     worker->result.rows.count = worker->result.faults.count = 0;
     if (worker->scratch.arena.chunks)
         sql_scratch_reset(&worker->scratch);
     vector_each (index, &maintainer->unconditional)
         apply_index(worker, *index);
     vector_each (dispatch, &maintainer->dispatches) {
-        worker->fault = NULL;
+        worker->fault = nullptr;
         uint64_t hash = worker_hash_columns(worker, dispatch->key, dispatch->columns);
         if (worker->fault) {
             fault_dispatch(worker, dispatch);
@@ -200,14 +200,14 @@ const struct index_rows *maintainer_apply(struct maintainer_worker *worker, cons
 bool maintainer_owner(const struct maintainer *maintainer, const char *index_table, struct bytes key,
                       struct key_range region, uint32_t *index) {
     const struct target *target = find_target(maintainer, index_table);
-    const struct compiled_index *owner = target ? target->sole : NULL;
+    const struct compiled_index *owner = target ? target->sole : nullptr;
     if (target && !owner && (!target->local || region_prefix_remove(region, &key))) {
         const struct table *guest = home_guest(target->home, key);
-        owner = guest ? target->guests[guest->place] : NULL;
+        owner = guest ? target->guests[guest->place] : nullptr;
     }
     if (owner)
         *index = owner->number;
-    return owner != NULL;
+    return owner != nullptr;
 }
 
 static bool remove_prefix(const struct compiled_index *index, struct key_range region, struct bytes *key) {

@@ -19,7 +19,7 @@ void name_print(struct buffer *text, struct bytes name) {
 }
 
 const char *name_label(struct arena *arena, const char *tenant, const char *schema, const char *name) {
-    struct buffer text = {0};
+    struct buffer text = {};
     if (*schema) {
         name_print(&text, bytes_of(schema));
         buffer_add_byte(&text, '.');
@@ -83,7 +83,7 @@ static struct typed_name parse_name(const char *text) {
         typed.schema = typed.name;
         typed.name = take_part(&text);
     }
-    typed.tenant = *text == '@' ? text + 1 : NULL;
+    typed.tenant = *text == '@' ? text + 1 : nullptr;
     typed.valid = typed.tenant || !*text;
     return typed;
 }
@@ -141,7 +141,7 @@ static void offer(struct search *search, enum match match, const char *label, co
 static bool conclude(const struct search *search, const char *what, struct error *error) {
     if (search->best > MATCH_BARE_NAME && search->count == 1)
         return true;
-    struct buffer list = {0};
+    struct buffer list = {};
     for (size_t i = 0; i < MIN(search->count, MAX_LISTED); i++)
         buffer_printf(&list, "%s%s", i ? ", " : "", search->labels[i]);
     if (search->count > MAX_LISTED)

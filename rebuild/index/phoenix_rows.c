@@ -1,10 +1,10 @@
 /* Phoenix's own codec: the index row that IndexMaintainer builds from a data row. This is the hottest path of all. */
 #include "rebuild/index/compiled.h"
 
-#define HOT static inline __attribute__((always_inline))
+#define HOT [[gnu::always_inline]] static inline
 
-static __attribute__((noinline)) const struct cell *search_cell(struct maintainer_worker *worker,
-                                                                const struct column_source *source) {
+[[gnu::noinline]] static const struct cell *search_cell(struct maintainer_worker *worker,
+                                                        const struct column_source *source) {
     const struct cell *cell = row_find(worker->row, source->family, source->qualifier);
     if (cell)
         worker->hints[source->hint] = (uint32_t)(cell - worker->row->cells.items);
@@ -32,7 +32,7 @@ static struct sql_input read_packed(struct maintainer_worker *worker, const stru
 HOT struct sql_input read_source(struct maintainer_worker *worker, const struct column_source *source) {
     if (source->storage == SQL_IN_KEY) {
         struct bytes value = worker->key_values[source->position];
-        return (struct sql_input){.bytes = value, .present = value.data != NULL};
+        return (struct sql_input){.bytes = value, .present = value.data != nullptr};
     }
     const struct cell *cell = find_cell(worker, source);
     if (!cell)
@@ -179,7 +179,7 @@ HOT struct element read_covered(struct maintainer_worker *worker, const struct c
 
 /* Cloudera's 4.13.2 has the catalog of its release, but the cells of 4.14. The data shows which is in use. */
 static enum single_cell_dialect packing_dialect(struct maintainer_worker *worker, const struct column_source *source) {
-    const struct cell *cell = source->dialect == SINGLE_CELL_CURRENT ? NULL : find_cell(worker, source);
+    const struct cell *cell = source->dialect == SINGLE_CELL_CURRENT ? nullptr : find_cell(worker, source);
     return cell && single_cell_is_current(cell->value) ? SINGLE_CELL_CURRENT : source->dialect;
 }
 
@@ -187,7 +187,7 @@ static struct bytes pack(struct maintainer_worker *worker, struct source_list so
     vector_reserve(&worker->elements, sources.count);
     for (size_t i = 1; i < sources.count; i++)
         worker->elements.items[i] =
-            sources.items[i].family.size ? read_covered(worker, &sources.items[i]) : (struct element){0};
+            sources.items[i].family.size ? read_covered(worker, &sources.items[i]) : (struct element){};
     return single_cell_pack(worker->elements.items, sources.count, packing_dialect(worker, vector_last(&sources)),
                             &worker->scratch.arena);
 }

@@ -5,8 +5,8 @@
 
 /* Release 5.3 repeats a table's plain TTL in the catalog. The descriptor's is the one that gets applied here. */
 static bool descriptor_has_ttl(const struct table_descriptor *data, const struct table *table) {
-    const struct family_descriptor *family = data ? descriptor_family(data, table->info.empty_family) : NULL;
-    const char *ttl = family ? settings_find(family->settings, "TTL") : NULL;
+    const struct family_descriptor *family = data ? descriptor_family(data, table->info.empty_family) : nullptr;
+    const char *ttl = family ? settings_find(family->settings, "TTL") : nullptr;
     return ttl && !strcmp(ttl, table->ttl);
 }
 

@@ -35,9 +35,9 @@ static int fitness(const struct table *table, const struct column *column, const
 }
 
 const struct column *table_column(const struct table *table, const char *family, const char *name) {
-    const struct column *best = NULL;
+    const struct column *best = nullptr;
     int best_fitness = 0;
-    for (; table; table = table->info.is_view ? table->parent : NULL) {
+    for (; table; table = table->info.is_view ? table->parent : nullptr) {
         for (size_t i = first_column_named(table, name); i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
             if (strcmp(column->name, name) != 0)
@@ -48,7 +48,7 @@ const struct column *table_column(const struct table *table, const char *family,
             }
         }
     }
-    return best && !best->excluded ? best : NULL;
+    return best && !best->excluded ? best : nullptr;
 }
 
 int table_key_position(const struct table *table, const char *name) {
@@ -63,7 +63,7 @@ bool table_has_own_ttl(const struct table *table) {
     for (size_t i = 0; table->ttl && i < COUNT_OF(NONE); i++)
         if (!strcasecmp(table->ttl, NONE[i]))
             return false;
-    return table->ttl != NULL;
+    return table->ttl != nullptr;
 }
 
 static uint64_t hash_name(const char *tenant, struct bytes schema, const char *name) {
@@ -78,7 +78,7 @@ static struct table *find_table(const struct catalog *catalog, const char *tenan
             !strcmp(table->name, name))
             return table;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Links join schema and name with a dot or a colon, which quoted names may hold too. */
@@ -93,7 +93,7 @@ static struct table *find_linked(const struct catalog *catalog, const char *tena
 }
 
 static struct table *find_parent(struct catalog *catalog, struct table *table) {
-    struct table *parent = NULL;
+    struct table *parent = nullptr;
     const char *name = table->index ? table->index->parent : table->parent_link;
     if (table->index) {
         parent = find_table(catalog, table->tenant, bytes_of(table->schema), name);
@@ -105,14 +105,14 @@ static struct table *find_parent(struct catalog *catalog, struct table *table) {
         name = table->physical_link;
         parent = find_linked(catalog, "", name);
         if (parent == table)
-            return NULL; /* a view that maps an HBase table */
+            return nullptr; /* a view that maps an HBase table */
     } else {
-        return NULL;
+        return nullptr;
     }
     if (parent && !parent->index)
         return parent;
     table_flaw(catalog, table, "its parent %s is not in the catalog", name);
-    return NULL;
+    return nullptr;
 }
 
 static int compare_ordinals(const void *a, const void *b) {
@@ -144,9 +144,9 @@ static void put_id_first(const struct catalog *catalog, const struct table *tabl
 
 /* A view's key is its parent's, and then any columns of its own. Older releases repeat the parent's in the view. */
 static void resolve_key(struct catalog *catalog, struct table *table) {
-    struct table *base = table->info.is_view ? table->parent : NULL;
+    struct table *base = table->info.is_view ? table->parent : nullptr;
     size_t inherited = base ? base->key->count : 0;
-    column_list columns = {0};
+    column_list columns = {};
     for (size_t i = 0; i < inherited; i++)
         *vector_add(&columns) = base->key_columns[i];
     vector_each (column, &table->columns)
@@ -187,8 +187,8 @@ static struct bytes tenant_in_key(struct catalog *catalog, struct table *table, 
         table_flaw(catalog, table, "its tenant is not the base64 that a binary column calls for");
         return BYTES("");
     }
-    struct buffer literal = {0};
-    struct buffer value = {0};
+    struct buffer literal = {};
+    struct buffer value = {};
     struct error error;
     const struct phoenix_type *type = phoenix_type_of(binary ? PHOENIX_VARBINARY : PHOENIX_VARCHAR);
     phoenix_print_value(&literal, (struct phoenix_field){.type = type}, name);
@@ -237,14 +237,14 @@ static const char *find_hbase_table(struct catalog *catalog, const struct table 
 
 /* The first family by the order of the columns, in which a view's ancestors come first. */
 static const char *first_family(const struct table *table) {
-    const char *inherited = table->info.is_view && table->parent ? first_family(table->parent) : NULL;
+    const char *inherited = table->info.is_view && table->parent ? first_family(table->parent) : nullptr;
     if (inherited)
         return inherited;
-    const struct column *first = NULL;
+    const struct column *first = nullptr;
     vector_each (column, &table->columns)
         if (column->family && !column->excluded && (!first || column->ordinal < first->ordinal))
             first = column;
-    return first ? first->family : NULL;
+    return first ? first->family : nullptr;
 }
 
 static void resolve_info(struct catalog *catalog, struct table *table) {
@@ -266,10 +266,10 @@ static void resolve_info(struct catalog *catalog, struct table *table) {
 static const struct column *find_origin(struct catalog *catalog, const struct table *data, const char *name) {
     const char *colon = strchr(name, ':');
     if (!colon)
-        return NULL;
+        return nullptr;
     if (colon == name) {
         int position = table_key_position(data, colon + 1);
-        return position == NO_POSITION ? NULL : data->key_columns[position];
+        return position == NO_POSITION ? nullptr : data->key_columns[position];
     }
     struct bytes family = {(const uint8_t *)name, (size_t)(colon - name)};
     return table_column(data, arena_text(&catalog->arena, family), colon + 1);
@@ -332,7 +332,7 @@ static void resolve(struct catalog *catalog, struct table *table, int depth) {
         resolve(catalog, parent, depth + 1);
     if (parent && (parent->progress != RESOLVED || depth_of(parent) > MAX_VIEW_DEPTH)) {
         table_flaw(catalog, table, "its ancestors form a circle, or are more than %d", MAX_VIEW_DEPTH);
-        parent = NULL;
+        parent = nullptr;
     }
     table->parent = parent;
     table->root = parent ? parent->root : table;

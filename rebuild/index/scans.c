@@ -39,15 +39,15 @@ char *view_index_table_name(const struct table_info *base) {
 const struct table_info *catalog_scanned_as(const struct catalog *catalog, const char *hbase_table) {
     const struct describer *home = catalog_describer(catalog, hbase_table);
     if (home)
-        return home->host ? &home->host->info : home->guests.count ? &home->guests.items[0]->root->info : NULL;
+        return home->host ? &home->host->info : home->guests.count ? &home->guests.items[0]->root->info : nullptr;
     /* A multi-tenant table has its table for view indexes from the start. */
     const char *bare = hbase_table + namespace_size(hbase_table);
     if (!bytes_start_with(bytes_of(bare), BYTES(VIEW_INDEX_PREFIX)))
-        return NULL;
+        return nullptr;
     char *base = memory_printf("%.*s%s", namespace_size(hbase_table), hbase_table, bare + strlen(VIEW_INDEX_PREFIX));
     home = catalog_describer(catalog, base);
     free(base);
-    return home && home->host ? &home->host->info : NULL;
+    return home && home->host ? &home->host->info : nullptr;
 }
 
 static uint64_t guessed_width(struct phoenix_field field, uint64_t if_variable) {

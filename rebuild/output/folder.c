@@ -39,8 +39,8 @@ static bool is_output_entry(const char *name) {
 /* Sets `occupied` if there is an earlier output to replace. */
 static bool check_replaceable(const char *path, bool *occupied, struct error *error) {
     *occupied = false;
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, NULL, NULL);
+    struct dirent **entries = nullptr;
+    int count = scandir(path, &entries, nullptr, nullptr);
     if (count < 0 && errno == ENOTDIR)
         return fail(error, STATUS_USAGE, "%s is not a folder; choose another place for the output", path);
     if (count < 0)
@@ -57,7 +57,7 @@ static bool check_replaceable(const char *path, bool *occupied, struct error *er
         return fail(error, STATUS_LOCKED, "%s is being loaded; if load.sh is no longer running, remove load.lock there",
                     path);
     *occupied = count > 2;
-    json_t *manifest = NULL;
+    json_t *manifest = nullptr;
     if (*occupied && ours && !manifest_read(path, &manifest, error)) {
         if (error->status == STATUS_IO)
             return false;
@@ -130,7 +130,7 @@ static void clear_work(struct output_folder *folder) {
 }
 
 static void choose_paths(struct output_folder *folder, const char *path) {
-    char *resolved = realpath(path, NULL);
+    char *resolved = realpath(path, nullptr);
     char *above = memory_printf("%s", resolved ? resolved : path);
     char *below = memory_printf("%s", above);
     const char *parent = dirname(above);
@@ -155,7 +155,7 @@ static bool check_same_device(const struct output_folder *folder, struct error *
 
 static bool copy_access_lists(const char *from, const char *to) {
     static const char *const names[] = {"system.posix_acl_access", "system.posix_acl_default"};
-    uint8_t *list = memory_resize(NULL, XATTR_SIZE_MAX, 1);
+    uint8_t *list = memory_resize(nullptr, XATTR_SIZE_MAX, 1);
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
         ssize_t size = getxattr(from, names[i], list, XATTR_SIZE_MAX);
@@ -172,7 +172,7 @@ static bool copy_access_lists(const char *from, const char *to) {
  * root can keep the owner, and the rights of a group that cannot be kept go to no other. */
 static bool inherit_access(const struct output_folder *folder, struct error *error) {
     struct stat old;
-    struct stat fresh = {0};
+    struct stat fresh = {};
     if (stat(folder->path, &old))
         return errno == ENOENT || fail(error, STATUS_IO, "%s: cannot examine: %m", folder->path);
     if (chown(folder->staging, old.st_uid, old.st_gid))
@@ -203,7 +203,7 @@ bool output_folder_open(const char *path, struct output_folder **folder, struct 
          disk_make_folders(fresh->staging, error) && inherit_access(fresh, error);
     if (!ok)
         output_folder_close(fresh);
-    *folder = ok ? fresh : NULL;
+    *folder = ok ? fresh : nullptr;
     return ok;
 }
 
@@ -236,7 +236,7 @@ void output_folder_close(struct output_folder *folder) {
         pthread_mutex_lock(&renaming);
         clear_work(folder);
         if (open_folder == folder)
-            open_folder = NULL;
+            open_folder = nullptr;
         pthread_mutex_unlock(&renaming);
         close(folder->lock);
     }

@@ -32,7 +32,7 @@ struct table_output *table_output_new(const char *folder, const char *name, cons
     struct table_output *output = memory_new(struct table_output);
     output->folder = memory_printf("%s", folder);
     output->name = memory_printf("%s", name);
-    output->descriptor = table ? table_descriptor(table) : NULL;
+    output->descriptor = table ? table_descriptor(table) : nullptr;
     output->zstd_framing = table ? table_zstd_framing(table) : ZSTD_FRAMING_UNKNOWN;
     return output;
 }
@@ -47,7 +47,7 @@ void table_output_free(struct table_output *output) {
 
 static bool settings_for(const char *name, const struct table_descriptor *descriptor, struct bytes family,
                          struct hfile_settings *settings, struct error *error) {
-    const struct family_descriptor *described = descriptor ? descriptor_family(descriptor, family) : NULL;
+    const struct family_descriptor *described = descriptor ? descriptor_family(descriptor, family) : nullptr;
     if (!source_name_is_plain(bytes_of(name)) || !source_name_is_plain(family))
         return fail(error, STATUS_REFUSED, "'%s' with family '%.*s' is not a name that HBase allows", name,
                     (int)family.size, (const char *)family.data);
@@ -60,7 +60,7 @@ static bool settings_for(const char *name, const struct table_descriptor *descri
 
 bool output_check_family(const char *name, const struct table *table, struct bytes family, struct error *error) {
     struct hfile_settings settings;
-    return settings_for(name, table ? table_descriptor(table) : NULL, family, &settings, error);
+    return settings_for(name, table ? table_descriptor(table) : nullptr, family, &settings, error);
 }
 
 struct piece_output *piece_output_new(const struct table_output *output, size_t number) {
@@ -95,7 +95,7 @@ static bool open_family(struct piece_output *piece, struct bytes name, struct fa
     free(relative);
     free(path);
     *opened = family;
-    return family->writer != NULL;
+    return family->writer != nullptr;
 }
 
 static struct family_file *find_family(const struct piece_output *piece, struct bytes name) {
@@ -103,7 +103,7 @@ static struct family_file *find_family(const struct piece_output *piece, struct 
         if (bytes_equal(name, (struct bytes){(const uint8_t *)(*family)->family, (*family)->family_size}))
             return *family;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool piece_output_add(struct piece_output *piece, const struct row *row, struct error *error) {

@@ -13,7 +13,7 @@ json_t *json_text(const char *text) {
     json_t *string = json_string(text);
     if (string)
         return string;
-    struct buffer escaped = {0};
+    struct buffer escaped = {};
     buffer_add_escaped(&escaped, bytes_of(text));
     string = memory_checked(json_string(buffer_text(&escaped)));
     buffer_free(&escaped);
@@ -56,8 +56,8 @@ static void describe_index(json_t *object, const struct index_info *index) {
     set(object, "on_view", json_boolean(index->on_view));
     set(object, "data_table", json_text(index->data_table));
     set(object, "index_table", json_text(index->index_table));
-    set(object, "state", json_text(index->state ? (char[]){index->state, '\0'} : NULL));
-    set(object, "state_name", json_text(index->state ? index_state_name(index->state) : NULL));
+    set(object, "state", json_text(index->state ? (char[]){index->state, '\0'} : nullptr));
+    set(object, "state_name", json_text(index->state ? index_state_name(index->state) : nullptr));
     set(object, "state_time", json_time(index->state_time));
     set(object, "disable_timestamp", json_integer(index->disable_timestamp));
     set(object, "sequence_number", json_integer(index->sequence_number));
@@ -92,7 +92,7 @@ json_t *index_job_json(const struct index_job *job) {
     describe_index(object, job->index);
     set(object, "maintained", json_boolean(job->maintained));
     set(object, "neighbour", json_boolean(job->neighbour));
-    set(object, "method", json_text(job->method == METHOD_DEFAULT ? NULL : method_name(job->method)));
+    set(object, "method", json_text(job->method == METHOD_DEFAULT ? nullptr : method_name(job->method)));
     set(object, "reason", json_text(job->reason));
     set(object, "replay", verdict_json(&job->replay));
     set(object, "reconcile", verdict_json(&job->reconcile));
@@ -129,7 +129,7 @@ static json_t *copy_json(const struct copy_report *copy) {
 
 void manifest_add_traffic(json_t *manifest, const struct cluster *cluster) {
     const source_list *sources = cluster_sources(cluster);
-    struct arena arena = {0};
+    struct arena arena = {};
     for (size_t i = 0; i < sources->count; i++) {
         json_t *input = json_array_get(json_object_get(manifest, "inputs"), i);
         set(input, "fetched_bytes", json_integer((json_int_t)source_fetched_bytes(sources->items[i])));
@@ -144,7 +144,7 @@ void manifest_add_traffic(json_t *manifest, const struct cluster *cluster) {
 void manifest_add_table(json_t *manifest, const char *name, const struct table *table, bool must_be_empty) {
     json_t *object = memory_checked(
         json_pack("{s:o, s:[], s:b}", "name", json_text(name), "regions", "must_be_empty", must_be_empty));
-    struct buffer hex = {0};
+    struct buffer hex = {};
     int64_t newest_region = 0;
     for (size_t i = 0; table && i < table_region_count(table); i++) {
         struct bytes start = table_region(table, i)->range.from;

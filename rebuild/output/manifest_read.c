@@ -7,8 +7,8 @@ bool manifest_read(const char *folder, json_t **manifest, struct error *error) {
     char *path = memory_printf("%s/manifest.json", folder);
     FILE *file = fopen(path, "re");
     json_error_t problem;
-    *manifest = file ? json_loadf(file, JSON_ALLOW_NUL, &problem) : NULL;
-    const char *format = NULL;
+    *manifest = file ? json_loadf(file, JSON_ALLOW_NUL, &problem) : nullptr;
+    const char *format = nullptr;
     json_int_t version = 0;
     bool ok = false;
     if (!file)
@@ -28,7 +28,7 @@ bool manifest_read(const char *folder, json_t **manifest, struct error *error) {
         (void)fclose(file);
     if (!ok) {
         json_decref(*manifest);
-        *manifest = NULL;
+        *manifest = nullptr;
     }
     free(path);
     return ok;

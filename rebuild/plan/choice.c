@@ -62,11 +62,12 @@ static bool check_key_order(const struct plan *plan, const struct index_info *in
 
 static void check_definitions(struct plan *plan, struct table_job *table, const struct catalog *catalog) {
     struct maintainer *maintainer = maintainer_new(catalog, table_descriptor(table->data), table->path);
-    VECTOR(struct index_job *) accepted = {0};
+    VECTOR(struct index_job *) accepted = {};
     struct error error;
     for_each_open_job (job, table) {
         uint32_t number = 0;
-        const struct table_descriptor *descriptor = (*job)->index_table ? table_descriptor((*job)->index_table) : NULL;
+        const struct table_descriptor *descriptor =
+            (*job)->index_table ? table_descriptor((*job)->index_table) : nullptr;
         if (maintainer_add(maintainer, (*job)->index, descriptor, &number, &error))
             *vector_add(&accepted) = *job;
         else
@@ -138,7 +139,7 @@ static const char *doubt_about(const struct table_job *table, const struct index
         return "the index table has gone back to earlier files since the window opened, as from a snapshot";
     if (index->kind == INDEX_LOCAL && index->on_view && table_inherits_local_rows(table->data))
         return "the table was split or merged, where Phoenix loses the rows of a view's local index";
-    return NULL;
+    return nullptr;
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -173,14 +174,14 @@ static bool prove_earliest(struct table *data, const int64_t *starts, size_t cou
 }
 
 static bool judge_replay(struct plan *plan, struct table_job *table, struct error *error) {
-    VECTOR(int64_t) starts = {0};
+    VECTOR(int64_t) starts = {};
     for_each_open_job (job, table) {
         (*job)->replay = (struct method_verdict){.considered = true, .reason = doubt_about(table, *job)};
         if (!(*job)->replay.reason)
             *vector_add(&starts) = (*job)->window_start;
     }
     vector_sort(&starts, compare_times);
-    struct history_proof proof = {0};
+    struct history_proof proof = {};
     bool ok = prove_earliest(table->data, starts.items, starts.count, cluster_until(plan->cluster), &proof, error);
     table->history_has_holes = proof.facts.has_small_holes;
     const char *missing = arena_text(&plan->arena, bytes_of(proof.refusal.message));
@@ -203,7 +204,7 @@ static const char *why_reconcile_all(const struct table_job *table) {
     uint64_t data = table_size(table->data, FAMILIES_DATA);
     uint64_t reconcile = data;
     bool replay_needed = false;
-    const struct table *counted = NULL;
+    const struct table *counted = nullptr;
     for_each_open_job (entry, table) {
         const struct index_job *job = *entry;
         if (job->reconcile.proven && !job->replay.proven)
@@ -217,11 +218,11 @@ static const char *why_reconcile_all(const struct table_job *table) {
     if (table->history_has_holes)
         return "the WALs skip a few sequence ids between segments, which is most likely harmless, and it does not "
                "depend on them";
-    return !replay_needed && reconcile <= replay ? "it reads no more than replay would, and checks every row" : NULL;
+    return !replay_needed && reconcile <= replay ? "it reads no more than replay would, and checks every row" : nullptr;
 }
 
 static void refuse_reconcile(struct plan *plan, struct table_job *table, struct index_job *job) {
-    const struct error *fault = job->index_table ? table_fault(job->index_table) : NULL;
+    const struct error *fault = job->index_table ? table_fault(job->index_table) : nullptr;
     struct error error;
     error_set(&error, fault ? fault->status : STATUS_REFUSED, "%s. --method full needs none of the index's files",
               job->reconcile.reason);
@@ -229,7 +230,7 @@ static void refuse_reconcile(struct plan *plan, struct table_job *table, struct 
 }
 
 static void choose(struct plan *plan, struct table_job *table) {
-    const char *why_reconcile = plan->requested == METHOD_DEFAULT ? why_reconcile_all(table) : NULL;
+    const char *why_reconcile = plan->requested == METHOD_DEFAULT ? why_reconcile_all(table) : nullptr;
     for_each_open_job (entry, table) {
         struct index_job *job = *entry;
         job->method = plan->requested;
@@ -253,7 +254,7 @@ static void choose(struct plan *plan, struct table_job *table) {
 }
 
 bool table_job_choose(struct plan *plan, struct table_job *table, struct error *error) {
-    const struct catalog *catalog = NULL;
+    const struct catalog *catalog = nullptr;
     if (!cluster_catalog(plan->cluster, &catalog, error) || !find_tables(plan, table, error) ||
         !table_job_find_path(table, error))
         return refuse_all(plan, table, error);

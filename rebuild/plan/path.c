@@ -31,8 +31,8 @@ static bool weigh_index(struct table *index, struct evidence *evidence, struct e
     size_t asked = 0;
     for (size_t region = 0; step == STEP_END && region < table_region_count(index); region++) {
         struct table_cursor *cursor = table_cursor_for_region(index, region, FAMILIES_DATA);
-        struct row *row = NULL;
-        step = table_cursor_seek(cursor, (struct bytes){0}, error) ? STEP_ITEM : STEP_FAILED;
+        struct row *row = nullptr;
+        step = table_cursor_seek(cursor, (struct bytes){}, error) ? STEP_ITEM : STEP_FAILED;
         while (step == STEP_ITEM && asked++ < ROWS_TO_ASK &&
                (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM)
             weigh_row(row, evidence);
@@ -57,8 +57,8 @@ bool table_job_find_path(struct table_job *table, struct error *error) {
     if (consistent || !needed || table_descriptor(table->data))
         return true;
 
-    struct evidence evidence = {0};
-    const struct table *asked = NULL;
+    struct evidence evidence = {};
+    const struct table *asked = nullptr;
     vector_each (job, &table->jobs) {
         if ((*job)->index_table != asked && (*job)->index->kind != INDEX_LOCAL &&
             !weigh_index((*job)->index_table, &evidence, error))

@@ -19,7 +19,7 @@ static int compare_labels(const void *a, const void *b) {
 }
 
 static void add_neighbours(struct plan *plan, const struct catalog *catalog) {
-    name_list tables = {0};
+    name_list tables = {};
     vector_each (job, &plan->jobs)
         *vector_add(&tables) = job->index->index_table;
     vector_sort(&tables, compare_text_items);
@@ -41,7 +41,7 @@ static bool select_indexes(struct plan *plan, const struct catalog *catalog, con
                            struct error *error) {
     bool has_catalog = cluster_catalog_table(plan->cluster);
     vector_each (name, &request->indexes) {
-        const struct index_info *index = NULL;
+        const struct index_info *index = nullptr;
         if (!catalog_find_index(catalog, *name, &index, error))
             return !has_catalog && !catalog_indexes(catalog)->count ? refuse_without_catalog(error) : false;
         *vector_add(&plan->jobs) = (struct index_job){.index = index};
@@ -82,7 +82,7 @@ static int compare_tables(const void *a, const void *b) {
 
 /* Within a group, the jobs of one index table are neighbours. */
 static void group_by_table(struct plan *plan) {
-    VECTOR(struct index_job *) sorted = {0};
+    VECTOR(struct index_job *) sorted = {};
     vector_each (job, &plan->jobs)
         *vector_add(&sorted) = job;
     vector_sort(&sorted, compare_tables);
@@ -100,7 +100,7 @@ static void group_by_table(struct plan *plan) {
 bool plan_make(struct cluster *cluster, const struct plan_request *request, struct plan **plan, struct error *error) {
     struct plan *fresh = memory_new(struct plan);
     *fresh = (struct plan){.cluster = cluster, .requested = request->method, .only_compares = request->every_index};
-    const struct catalog *catalog = NULL;
+    const struct catalog *catalog = nullptr;
     progress_begin(cluster_resources(cluster), "planning", 0);
     bool ok = cluster_catalog(cluster, &catalog, error) && select_indexes(fresh, catalog, request, error);
     if (ok)
@@ -109,7 +109,7 @@ bool plan_make(struct cluster *cluster, const struct plan_request *request, stru
         ok = table_job_choose(fresh, fresh->tables.items[i], error);
     if (!ok)
         plan_free(fresh);
-    *plan = ok ? fresh : NULL;
+    *plan = ok ? fresh : nullptr;
     return ok;
 }
 

@@ -3,14 +3,14 @@
 static void record(struct index_job *job, const struct error *error) {
     job->refusal = error;
     job->method = METHOD_DEFAULT;
-    job->reason = NULL;
+    job->reason = nullptr;
 }
 
 void job_refuse(struct plan *plan, struct table_job *table, struct index_job *job, const struct error *error) {
     if (job->refusal)
         return;
     record(job, memcpy(arena_new(&plan->arena, struct error), error, sizeof *error));
-    struct error *shared = NULL;
+    struct error *shared = nullptr;
     for (size_t i = 0; plan->requested == METHOD_FULL && i < table->jobs.count; i++) {
         struct index_job *other = table->jobs.items[i];
         if (other->refusal || strcmp(other->index->index_table, job->index->index_table) != 0)

@@ -1,7 +1,6 @@
 /* Phoenix's index states. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Such as "disabled"; "unknown" for a letter that Phoenix does not use. */

@@ -33,10 +33,10 @@ static const char *const index_fields[] = {"label",
                                            "window_start",
                                            "horizon",
                                            "table_number",
-                                           NULL};
-static const char *const table_fields[] = {"name", "regions", "must_be_empty", "newest_region", NULL};
-static const char *const posts_fields[] = {"table", "replaces_until", "timestamp", NULL};
-static const char *const file_fields[] = {"path", "size", "cksum", "table_number", NULL};
+                                           nullptr};
+static const char *const table_fields[] = {"name", "regions", "must_be_empty", "newest_region", nullptr};
+static const char *const posts_fields[] = {"table", "replaces_until", "timestamp", nullptr};
+static const char *const file_fields[] = {"path", "size", "cksum", "table_number", nullptr};
 
 /* Within $'...' only the backslash and the quote are special. Escaping all but printable ASCII as well keeps each value
  * on one line, and the script the same in every locale. */
@@ -53,7 +53,7 @@ static void add_quoted(struct buffer *out, const char *text) {
 
 /* As cluster.rb lists them: x,x61,x62. */
 static void add_start_keys(struct buffer *out, const json_t *keys) {
-    struct buffer list = {0};
+    struct buffer list = {};
     for (size_t i = 0; i < json_array_size(keys); i++)
         buffer_printf(&list, "%sx%s", i ? "," : "", json_string_value(json_array_get(keys, i)));
     add_quoted(out, buffer_text(&list));
@@ -109,7 +109,7 @@ static bool assign_table(struct table_list *list, json_t *owner, const char *nam
 
 static bool number_tables(const json_t *manifest, struct table_list *list) {
     size_t i = 0;
-    json_t *item = NULL;
+    json_t *item = nullptr;
     json_array_foreach(json_object_get(manifest, "tables"), i, item) {
         if (json_object_set(list->described, json_string_value(json_object_get(item, "name")), item))
             return false;
@@ -159,8 +159,8 @@ static bool make_executable(const char *path, struct error *error) {
 
 bool playbook_write(const json_t *manifest, const char *folder, struct error *error) {
     const char *mark = strstr(script, variables_mark);
-    struct buffer text = {0};
-    struct buffer path = {0};
+    struct buffer text = {};
+    struct buffer path = {};
     buffer_printf(&path, "%s/load.sh", folder);
     buffer_printf(&text, "%.*s", (int)(mark - script), script);
     bool ok = add_variables(&text, manifest) || fail(error, STATUS_IO, "%s: out of memory", buffer_text(&path));

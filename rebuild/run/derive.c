@@ -22,7 +22,7 @@ static bool derive_row(struct wanted_sink sink, struct maintainer_worker *mainta
         wanted_note_faults(sink, implied, row->key);
     vector_each (index_row, &implied->rows) {
         int64_t timestamp = index_row_time(&pass->members.items[index_row->index], row, newest);
-        if (!wanted_add(sink, WANTED_ROW, index_row, timestamp, NULL, 0, error))
+        if (!wanted_add(sink, WANTED_ROW, index_row, timestamp, nullptr, 0, error))
             return false;
     }
     return true;
@@ -32,12 +32,12 @@ static bool derive_piece(void *context, size_t task, unsigned worker, struct err
     const struct deriving *deriving = context;
     struct wanted_sink sink = {deriving->pass, worker};
     const struct table_piece *piece = &deriving->pieces.items[task];
-    struct table_cursor *cursor = NULL;
+    struct table_cursor *cursor = nullptr;
     if (!table_cursor_open(sink.pass->data, piece, FAMILIES_DATA, &cursor, error))
         return false;
     struct maintainer_worker *maintainer = maintainer_worker_new(sink.pass->maintainer);
     struct key_range region = table_region(sink.pass->data, piece->region)->range;
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step;
     while ((step = table_cursor_next(cursor, &row, error)) == STEP_ITEM &&
            derive_row(sink, maintainer, row, region, error))

@@ -44,7 +44,7 @@ static bool write_row(struct emitter *emitter, uint32_t member, const struct row
 
 static const struct bytes *next_wanted_key(const struct emitter *emitter) {
     const struct bytes *key = merge_peek(emitter->records);
-    return key && key_range_ends_after(emitter->piece->range, *key) ? key : NULL;
+    return key && key_range_ends_after(emitter->piece->range, *key) ? key : nullptr;
 }
 
 static bool read_wanted(struct emitter *emitter, struct error *error) {
@@ -68,7 +68,7 @@ static bool meet_wanted(struct emitter *emitter, const struct row *stored, struc
     if (wanted->kinds & (WANTED_PRESENT | WANTED_UNHIDDEN))
         judge_probe(&emitter->judge, wanted, stored);
     if (emitter->judge.pass->method == METHOD_RECONCILE || (wanted->kinds & WANTED_DOUBTFUL))
-        return judge_and_write(emitter, wanted->member, wanted->kinds & WANTED_ROW ? wanted : NULL, stored, error);
+        return judge_and_write(emitter, wanted->member, wanted->kinds & WANTED_ROW ? wanted : nullptr, stored, error);
     return write_row(emitter, wanted->member, &wanted->row, error);
 }
 
@@ -87,22 +87,22 @@ static bool meet_unwanted(struct emitter *emitter, const struct row *stored, str
         if (!merge_peek(emitter->swept) || !bytes_equal(*merge_peek(emitter->swept), buffer_bytes(&judge->data_key)))
             return true;
     }
-    return judge_and_write(emitter, owner, NULL, stored, error);
+    return judge_and_write(emitter, owner, nullptr, stored, error);
 }
 
 static bool walk_both(struct emitter *emitter, struct error *error) {
     const struct target *target = emitter->judge.target;
     if (!table_cursor_open(target->table, emitter->piece, target->families, &emitter->stored, error))
         return false;
-    struct row *stored = NULL;
+    struct row *stored = nullptr;
     enum step step = table_cursor_next(emitter->stored, &stored, error);
     for (const struct bytes *key; step != STEP_FAILED && ((key = next_wanted_key(emitter)) || step == STEP_ITEM);) {
         int order = !key ? 1 : step == STEP_END ? -1 : bytes_compare(*key, stored->key);
         emitter->judge.patch.cells.count = 0;
         if (order > 0 ? !meet_unwanted(emitter, stored, error)
-                      : !read_wanted(emitter, error) || !meet_wanted(emitter, order ? NULL : stored, error))
+                      : !read_wanted(emitter, error) || !meet_wanted(emitter, order ? nullptr : stored, error))
             return false;
-        count_row(emitter, order >= 0 ? stored : NULL, &emitter->judge.patch);
+        count_row(emitter, order >= 0 ? stored : nullptr, &emitter->judge.patch);
         if (order >= 0)
             step = table_cursor_next(emitter->stored, &stored, error);
     }
@@ -118,9 +118,9 @@ static bool consult_index(struct emitter *emitter, struct error *error) {
     if (!emitter->stored)
         emitter->stored =
             table_cursor_for_region(judge->target->table, emitter->piece->region, judge->target->families);
-    struct row *stored = NULL;
+    struct row *stored = nullptr;
     enum step step = table_cursor_find(emitter->stored, emitter->wanted.row.key, &stored, error);
-    return step != STEP_FAILED && meet_wanted(emitter, step == STEP_ITEM ? stored : NULL, error);
+    return step != STEP_FAILED && meet_wanted(emitter, step == STEP_ITEM ? stored : nullptr, error);
 }
 
 static bool walk_wanted(struct emitter *emitter, struct error *error) {
@@ -130,7 +130,7 @@ static bool walk_wanted(struct emitter *emitter, struct error *error) {
         ok = read_wanted(emitter, error) &&
              (needs_index(wanted) ? consult_index(emitter, error)
                                   : write_row(emitter, wanted->member, &wanted->row, error));
-        count_row(emitter, NULL, &emitter->wanted.row);
+        count_row(emitter, nullptr, &emitter->wanted.row);
     }
     return ok;
 }
@@ -143,7 +143,7 @@ static bool emit_piece(void *context, size_t task, unsigned worker, struct error
         .judge = {.pass = pass, .worker = &pass->workers[worker], .target = target},
         .piece = &emitting->pieces.items[task],
         .records = sorter_read(pass->wanted, emitting->lane),
-        .output = emitting->output ? piece_output_new(emitting->output, task) : NULL,
+        .output = emitting->output ? piece_output_new(emitting->output, task) : nullptr,
         .count = &emitting->count,
         .number = task,
     };
@@ -176,7 +176,7 @@ bool pass_emit(struct pass *pass, size_t lane, struct error *error) {
             pass->workers[0].tallies[i].doubt = NEEDS_INDEX_FILES;
     }
     struct emitting emitting = {.pass = pass, .lane = lane};
-    emitting.output = pass->folder ? table_output_new(pass->folder, target->name, target->table) : NULL;
+    emitting.output = pass->folder ? table_output_new(pass->folder, target->name, target->table) : nullptr;
     output_pieces(pass, lane, &emitting.pieces);
     emitting.files = memory_zeroed(emitting.pieces.count, sizeof *emitting.files);
     target_count_begin(&emitting.count, pass, lane, &emitting.pieces);

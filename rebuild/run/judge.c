@@ -89,7 +89,7 @@ static bool ask_data_row(const struct matter *matter, int64_t timestamp, bool *s
                              &judge->data_key))
         return true;
     size_t region = table_region_of(data, buffer_bytes(&judge->data_key));
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step =
         visit_find(&judge->data[region % OPEN_REGIONS], data, region, buffer_bytes(&judge->data_key), &row, error);
     *settled = (step == STEP_ITEM && row_newest_timestamp(row) >= timestamp) ||
@@ -174,7 +174,7 @@ static void refuse_raise(const struct matter *matter, int64_t overruled) {
     struct judge *judge = matter->judge;
     if (matter->tally->refusal)
         return;
-    struct buffer key = {0};
+    struct buffer key = {};
     maintainer_describe_key(judge->pass->maintainer, matter->number, matter->wanted->row.key, judge->region, &key);
     if (matter->member->shape->needs_data_time)
         matter->tally->refusal = arena_printf(
@@ -260,7 +260,7 @@ bool judge_row(struct judge *judge, uint32_t member, struct wanted *wanted, cons
     }
     judge->patch.key = wanted ? wanted->row.key : stored->key;
     if (counted && matter.tally->findings[finding]++ < SAMPLES_PER_FINDING && finding != FINDING_RIGHT)
-        sample_keep(judge, member, finding, wanted ? &wanted->row : NULL);
+        sample_keep(judge, member, finding, wanted ? &wanted->row : nullptr);
     return true;
 }
 
@@ -283,7 +283,7 @@ void judge_probe(struct judge *judge, const struct wanted *wanted, const struct 
         failed = failed || !judge->visible.cells.count;
     if (!failed || judge->visible.cells.count || (overtaken && matter.member->job->maintained) || matter.tally->doubt)
         return;
-    struct buffer key = {0};
+    struct buffer key = {};
     maintainer_describe_key(judge->pass->maintainer, wanted->member, wanted->row.key, judge->region, &key);
     matter.tally->doubt = arena_printf(&judge->worker->arena,
                                        "the index %s the row %s, which no write in the window explains, so it was "

@@ -5,7 +5,7 @@ static void add_target(struct pass *pass, const struct index_job *job) {
     *target = (struct target){job->index->index_table, job->index_table, index_families(job->index),
                               .horizon = pass->horizon};
     if (target->table)
-        target->expiry = expiry_of(table_descriptor(target->table), (struct bytes){0}, (struct bytes){0});
+        target->expiry = expiry_of(table_descriptor(target->table), (struct bytes){}, (struct bytes){});
     if (target_is_readable(target))
         target->horizon = cluster_horizon(pass->cluster, target->table);
 }
@@ -16,8 +16,8 @@ static bool add_members(struct pass *pass, const struct table_job *table, struct
         uint32_t number = 0;
         if (job->refusal || job->method != pass->method)
             continue;
-        if (!maintainer_add(pass->maintainer, job->index, job->index_table ? table_descriptor(job->index_table) : NULL,
-                            &number, error))
+        if (!maintainer_add(pass->maintainer, job->index,
+                            job->index_table ? table_descriptor(job->index_table) : nullptr, &number, error))
             return false;
         if (!pass->targets.count || strcmp(vector_last(&pass->targets)->name, job->index->index_table) != 0)
             add_target(pass, job);

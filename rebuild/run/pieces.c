@@ -13,7 +13,7 @@ void output_pieces(const struct pass *pass, size_t lane, table_pieces *pieces) {
     size_t regions = table ? table_region_count(table) : 0;
 
     for (size_t region = 0, first = 0, end = 0; region < MAX(regions, 1); region++, first = end) {
-        struct key_range range = regions ? table_region(table, region)->range : (struct key_range){0};
+        struct key_range range = regions ? table_region(table, region)->range : (struct key_range){};
         while (end < sample->keys.count && key_range_ends_after(range, keys[end].key))
             end++;
         uint64_t size = (end - first) * key_weight;

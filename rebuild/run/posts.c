@@ -11,7 +11,7 @@ static const char *why_kept(const struct pass *pass, const struct target *target
         return "the catalog has no such table";
     if (pass->method != METHOD_FULL && !target_is_readable(target))
         return "the sources do not hold the whole index";
-    return NULL;
+    return nullptr;
 }
 
 void target_count_begin(struct target_count *count, struct pass *pass, size_t lane, const table_pieces *pieces) {
@@ -83,7 +83,7 @@ bool target_count_finish(struct target_count *count, size_t first_file, struct e
     const struct pass *pass = count->pass;
     struct target *target = count->target;
     struct source_options options = {.resources = pass->resources};
-    struct source *folder = NULL;
+    struct source *folder = nullptr;
     bool reads = !count->tally || post_tally_needs_table(count->tally);
     bool ok = !reads ||
               (source_open(pass->folder, &options, &folder, error) && lay_files_over(count, folder, first_file, error));
@@ -121,12 +121,12 @@ static bool publish_target(struct pass *pass, const struct target *target, struc
 }
 
 bool pass_publish_posts(struct pass *pass, struct arena *arena, struct error *error) {
-    const char *outcome = NULL;
+    const char *outcome = nullptr;
     vector_each (member, &pass->members) {
         bool first_of_target = member == pass->members.items || member->lane != member[-1].lane;
         if (first_of_target && !publish_target(pass, &pass->targets.items[member->lane], arena, &outcome, error))
             return false;
-        member->job->outcome.statistics = member->job->index->kind == INDEX_COLUMN_GROUPS ? NULL : outcome;
+        member->job->outcome.statistics = member->job->index->kind == INDEX_COLUMN_GROUPS ? nullptr : outcome;
     }
     return true;
 }

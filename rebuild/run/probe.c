@@ -33,7 +33,7 @@ static bool probe_row(struct wanted_sink sink, const struct index_rows *implied,
             (!touched && timestamp >= indexed_until(sink.pass, member)))
             continue;
         --*left;
-        if (!wanted_add(sink, touched ? WANTED_UNHIDDEN : WANTED_PRESENT, row, timestamp, NULL, 0, error))
+        if (!wanted_add(sink, touched ? WANTED_UNHIDDEN : WANTED_PRESENT, row, timestamp, nullptr, 0, error))
             return false;
     }
     return true;
@@ -48,7 +48,7 @@ bool probe_piece(struct wanted_sink sink, const table_pieces *pieces, size_t num
     if (place * sampled / count == (place + 1) * sampled / count)
         return true;
     const struct table_piece *piece = &pieces->items[number];
-    struct table_cursor *cursor = NULL;
+    struct table_cursor *cursor = nullptr;
     if (!table_history_open(pass->data, piece, HISTORY_OF_EVERY_ROW, &cursor, error))
         return false;
     struct maintainer_worker *maintainer = maintainer_worker_new(pass->maintainer);
@@ -57,8 +57,8 @@ bool probe_piece(struct wanted_sink sink, const table_pieces *pieces, size_t num
         quotas[i] = (struct quota){(unsigned)(PROBES_PER_INDEX / sampled), (unsigned)(SAMPLED_PIECES / sampled)};
 
     struct key_range region = table_region(pass->data, piece->region)->range;
-    struct row state = {0};
-    struct row *row = NULL;
+    struct row state = {};
+    struct row *row = nullptr;
     enum step step = STEP_ITEM;
     for (size_t seen = 0;
          seen < BYTES_PER_PIECE && step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM;) {

@@ -24,10 +24,10 @@ static bool is_all_refused(const struct plan *plan) {
 
 static bool fill_folder(struct plan *plan, const char *folder, bool statistics, struct error *error) {
     json_t *manifest = manifest_new("rebuild", plan->cluster);
-    output_files files = {0};
+    output_files files = {};
     bool ok = true;
     for (size_t i = 0; ok && i < plan->tables.count; i++) {
-        ok = table_run(plan, plan->tables.items[i], folder, statistics ? manifest : NULL, &files, error);
+        ok = table_run(plan, plan->tables.items[i], folder, statistics ? manifest : nullptr, &files, error);
         describe_tables(manifest, plan->tables.items[i]);
     }
     vector_each (job, &plan->jobs)
@@ -41,7 +41,7 @@ static bool fill_folder(struct plan *plan, const char *folder, bool statistics, 
 }
 
 bool run_rebuild(struct plan *plan, const struct rebuild_options *options, struct error *error) {
-    struct output_folder *folder = NULL;
+    struct output_folder *folder = nullptr;
     if (is_all_refused(plan))
         return true;
     if (!output_folder_open(options->output, &folder, error))

@@ -63,7 +63,7 @@ static bool add_swept_row(struct wanted_sink sink, struct bytes key, struct erro
     uint8_t *end = sorter_begin(sink.pass->wanted, sink.worker, pass_swept_lane(sink.pass), key, 0, error);
     if (end)
         sorter_end(sink.pass->wanted, sink.worker, end);
-    return end != NULL;
+    return end != nullptr;
 }
 
 /* A write backdated to before the window may lose to index cells whose cause has been compacted away. */
@@ -137,7 +137,7 @@ static bool retire_state(struct replayer *replayer, const struct row *cells, int
                 bool inherits = member->shape->has_status && began < replayer->replaying->since;
                 note_lost_columns(replayer, inherits ? &widest : &past->rows.items[i], position);
             } else if (!wanted_add(replayer->sink, WANTED_STALE | doubt_of(replayer, ended), &past->rows.items[i],
-                                   ended, NULL, 0, error)) {
+                                   ended, nullptr, 0, error)) {
                 return false;
             }
         }
@@ -188,7 +188,7 @@ static void find_present_rows(struct replayer *replayer, const struct row *row) 
     if (replayer->present->faults.count)
         wanted_note_faults(replayer->sink, replayer->present, row->key);
     while (replayer->notes.count < replayer->present->rows.count)
-        *vector_add(&replayer->notes) = (struct present_row){0};
+        *vector_add(&replayer->notes) = (struct present_row){};
     vector_each (notes, &replayer->notes) {
         notes->hidden_to = INT64_MIN;
         notes->lost_columns.count = 0;
@@ -252,7 +252,7 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
     struct pass *pass = replaying->pass;
     const struct table_piece *piece = &replaying->pieces.items[task];
     struct wanted_sink sink = {pass, worker};
-    struct table_cursor *cursor = NULL;
+    struct table_cursor *cursor = nullptr;
     if (!probe_piece(sink, &replaying->pieces, task, error) ||
         !table_history_open(pass->data, piece, HISTORY_OF_TOUCHED_ROWS, &cursor, error))
         return false;
@@ -263,7 +263,7 @@ static bool replay_piece(void *context, size_t task, unsigned worker, struct err
         .for_present = maintainer_worker_new(pass->maintainer),
         .for_past = maintainer_worker_new(pass->maintainer),
     };
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step;
     while ((step = table_cursor_next(cursor, &row, error)) == STEP_ITEM && replay_row(&replayer, row, error))
         continue;

@@ -20,7 +20,7 @@ static void describe_difference(const struct judge *judge, uint32_t member, cons
 
 void sample_keep(struct judge *judge, uint32_t member, enum finding finding, const struct row *wanted) {
     struct arena *arena = &judge->worker->arena;
-    struct buffer text = {0};
+    struct buffer text = {};
     maintainer_describe_key(judge->pass->maintainer, member, judge->patch.key, judge->region, &text);
     struct finding_sample sample = {.finding = finding, .key = arena_text(arena, buffer_bytes(&text))};
     text.size = 0;
@@ -43,13 +43,13 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 void samples_gather(const struct pass *pass, uint32_t member, struct arena *arena) {
-    VECTOR(struct kept_sample) all = {0};
+    VECTOR(struct kept_sample) all = {};
     for (unsigned i = 0; i < pass->resources->threads; i++) {
         vector_each (kept, &pass->workers[i].tallies[member].samples)
             *vector_add(&all) = *kept;
     }
     vector_sort(&all, compare_keys);
-    unsigned taken[FINDING_KINDS] = {0};
+    unsigned taken[FINDING_KINDS] = {};
     vector_each (kept, &all) {
         const struct finding_sample *sample = &kept->sample;
         if (taken[sample->finding]++ < SAMPLES_PER_FINDING)

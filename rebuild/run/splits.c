@@ -8,7 +8,7 @@ static const int64_t DEFAULT_MAX_FILE_SIZE = INT64_C(10) << 30;
 enum { SAMPLES_PER_REGION = 8 };
 
 static uint64_t regions_for_size(const struct pass *pass, const struct target *target) {
-    const struct table_descriptor *descriptor = target->table ? table_descriptor(target->table) : NULL;
+    const struct table_descriptor *descriptor = target->table ? table_descriptor(target->table) : nullptr;
     int64_t limit = descriptor ? settings_number(descriptor->settings, "MAX_FILESIZE", 0) : 0;
     uint64_t size = 0;
     vector_each (file, &pass->files) {
@@ -20,7 +20,7 @@ static uint64_t regions_for_size(const struct pass *pass, const struct target *t
 
 /* HBase's shell is Ruby, where much else is special between double quotes. */
 static const char *shell_text(struct bytes key, struct arena *arena) {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < key.size; i++)
         buffer_printf(&text, key.data[i] < 0x80 && isalnum(key.data[i]) ? "%c" : "\\x%02X", key.data[i]);
     const char *copy = arena_text(arena, buffer_bytes(&text));

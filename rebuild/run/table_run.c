@@ -21,7 +21,7 @@ struct table_run {
 };
 
 static struct tally total_of(const struct pass *pass, size_t member) {
-    struct tally total = {0};
+    struct tally total = {};
     for (unsigned i = 0; i < pass->resources->threads; i++)
         tally_add(&total, &pass->workers[i].tallies[member]);
     return total;

@@ -10,7 +10,7 @@ struct laid_output {
 
 static bool replaces_table(const json_t *manifest, const char *name) {
     size_t i = 0;
-    const json_t *table = NULL;
+    const json_t *table = nullptr;
     json_array_foreach(json_object_get(manifest, "tables"), i, table) {
         const char *listed = json_string_value(json_object_get(table, "name"));
         if (listed && !strcmp(listed, name))
@@ -23,7 +23,7 @@ static bool lay_over(const struct laid_output *output, const struct index_job *j
     if (replaces_table(output->manifest, job->index->index_table))
         table_empty(job->index_table, index_families(job->index));
     size_t i = 0;
-    const json_t *file = NULL;
+    const json_t *file = nullptr;
     json_array_foreach(json_object_get(output->manifest, "files"), i, file) {
         const char *path = json_string_value(json_object_get(file, "path"));
         struct bytes family;
@@ -37,15 +37,15 @@ static bool lay_over(const struct laid_output *output, const struct index_job *j
 static bool verify_table(struct plan *plan, struct table_job *table, const struct laid_output *output,
                          struct error *error) {
     bool ok = true;
-    const struct table *laid = NULL;
+    const struct table *laid = nullptr;
     vector_each (job, &table->jobs) {
         if (ok && output->manifest && !(*job)->refusal && (*job)->index_table != laid) {
             ok = lay_over(output, *job, error);
             laid = (*job)->index_table;
         }
     }
-    output_files none = {0};
-    ok = ok && table_run(plan, table, NULL, NULL, &none, error);
+    output_files none = {};
+    ok = ok && table_run(plan, table, nullptr, nullptr, &none, error);
     vector_each (job, &table->jobs) {
         if ((*job)->index_table && output->manifest)
             table_remove_overlays((*job)->index_table);
@@ -55,7 +55,7 @@ static bool verify_table(struct plan *plan, struct table_job *table, const struc
 
 bool run_verify(struct plan *plan, const char *with, struct error *error) {
     struct source_options options = {.resources = cluster_resources(plan->cluster)};
-    struct laid_output output = {0};
+    struct laid_output output = {};
     bool ok =
         !with || (manifest_read(with, &output.manifest, error) && source_open(with, &options, &output.source, error));
     for (size_t i = 0; ok && i < plan->tables.count; i++)

@@ -18,10 +18,11 @@ static void refuse_row(struct wanted_sink sink, uint32_t member, const char *wha
     struct worker *worker = &sink.pass->workers[sink.worker];
     if (worker->tallies[member].refusal)
         return;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_add_escaped(&text, (struct bytes){key.data, MIN(key.size, SHOWN_BYTES)});
-    worker->tallies[member].refusal = arena_printf(&worker->arena, "%s '%s' %s: %s; correct or delete that row of %s",
-                                                   what, buffer_text(&text), fault, reason, table_name(sink.pass->data));
+    worker->tallies[member].refusal =
+        arena_printf(&worker->arena, "%s '%s' %s: %s; correct or delete that row of %s", what, buffer_text(&text),
+                     fault, reason, table_name(sink.pass->data));
     buffer_free(&text);
 }
 
@@ -91,12 +92,12 @@ static inline void read_cells(struct wanted *wanted, const struct index_shape *s
     while (at != end) {
         uint64_t code = varint_take(&at);
         enum cell_form form = code % FORMS;
-        const struct index_cell *column = form < FORM_PUT ? &shape->columns[code / FORMS] : NULL;
+        const struct index_cell *column = form < FORM_PUT ? &shape->columns[code / FORMS] : nullptr;
         struct cell *cell = vector_add(&row->cells);
         cell->family = shape->families.items[column ? column->family : code / FORMS];
         cell->qualifier = column ? column->qualifier : delimited_take(&at);
         cell->value = column && form == FORM_FIXED ? column->value : delimited_take(&at);
-        cell->tags = (struct bytes){0};
+        cell->tags = (struct bytes){};
         cell->timestamp = wanted->timestamp;
         cell->sequence = cell->origin = 0;
         cell->type = form == FORM_DELETED ? CELL_DELETE_COLUMN : CELL_PUT;
@@ -113,7 +114,7 @@ static void settle_duplicates(struct wanted *wanted) {
     struct cell *cells = wanted->row.cells.items;
     size_t kept = 0;
     for (size_t i = 0; i < wanted->row.cells.count; i++) {
-        struct cell *last = kept ? &cells[kept - 1] : NULL;
+        struct cell *last = kept ? &cells[kept - 1] : nullptr;
         if (!last || cell_compare_columns(last, &cells[i]))
             cells[kept++] = cells[i];
         else if (cells[i].type == CELL_PUT &&

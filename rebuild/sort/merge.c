@@ -55,8 +55,8 @@ static struct bytes key_of(const struct merge *merge, struct contender contender
 }
 
 /* Takes two equal codes. Leaves the loser, with its new code, and returns the winner. */
-static __attribute__((noinline)) struct contender break_tie(const struct merge *merge, struct contender *loser,
-                                                            struct contender rising) {
+[[gnu::noinline]] static struct contender break_tie(const struct merge *merge, struct contender *loser,
+                                                    struct contender rising) {
     if (rising.code == CODE_EQUAL || rising.code == CODE_ENDED)
         return rising;
     struct bytes keys[] = {key_of(merge, rising), key_of(merge, *loser)};
@@ -119,7 +119,7 @@ bool merge_seek(struct merge *merge, struct bytes key, struct error *error) {
 static bool leave_frame(struct merge *merge, struct run_reader *reader, struct error *error) {
     if (reader->run->file) {
         if (merge->spares_in_use == merge->spares.count)
-            *vector_add(&merge->spares) = (struct buffer){0};
+            *vector_add(&merge->spares) = (struct buffer){};
         struct buffer left = reader->frame;
         reader->frame = merge->spares.items[merge->spares_in_use];
         merge->spares.items[merge->spares_in_use++] = left;
@@ -128,7 +128,7 @@ static bool leave_frame(struct merge *merge, struct run_reader *reader, struct e
 }
 
 /* Replaces the winner with the next record of its run. */
-static inline __attribute__((always_inline)) bool advance(struct merge *merge, struct error *error) {
+[[gnu::always_inline]] static inline bool advance(struct merge *merge, struct error *error) {
     struct contender rising = {CODE_ENDED, 0, merge->losers[0].reader};
     struct run_reader *reader = &merge->readers.items[rising.reader];
     if (!run_reader_step(reader) && !leave_frame(merge, reader, error))

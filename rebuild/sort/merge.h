@@ -32,7 +32,7 @@ bool merge_drain(struct merge *merge, struct sorted_run *run, struct error *erro
 
 /* The next key, or NULL at the end. Valid until the next read or seek. */
 static inline const struct bytes *merge_peek(const struct merge *merge) {
-    return merge->ended ? NULL : &merge->next_key;
+    return merge->ended ? nullptr : &merge->next_key;
 }
 
 /* Whether the next record has the key of the one just read. */

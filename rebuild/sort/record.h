@@ -13,7 +13,7 @@ struct record {
     struct bytes key, payload;
 };
 
-struct __attribute__((packed, may_alias)) record_header {
+struct [[gnu::packed, gnu::may_alias]] record_header {
     uint32_t payload_size;
     uint16_t key_size;
     uint16_t differs_at; /* in a run: the first digit, or pair of them, that differs from the last key's */

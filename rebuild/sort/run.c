@@ -142,7 +142,7 @@ static bool unpack_frame(struct run_reader *reader, const struct run_frame *fram
 bool run_reader_next_frame(struct run_reader *reader, struct error *error) {
     const struct sorted_run *run = reader->run;
     if (reader->next_frame == run->frames.count) {
-        reader->record = NULL;
+        reader->record = nullptr;
         return true;
     }
     const struct run_frame *frame = &run->frames.items[reader->next_frame++];

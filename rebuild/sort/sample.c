@@ -24,7 +24,7 @@ void sample_offer(struct key_sample *sample, struct bytes key) {
     uint64_t hash = XXH3_64bits(key.data, key.size);
     if (hash & sample->mask)
         return;
-    uint8_t *copy = memory_resize(NULL, key.size, 1);
+    uint8_t *copy = memory_resize(nullptr, key.size, 1);
     bytes_copy(copy, key);
     *vector_add(&sample->keys) = (struct sampled_key){{copy, key.size}, hash};
 }

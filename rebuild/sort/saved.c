@@ -18,7 +18,7 @@ static void ferry_directory(struct ferry *ferry, struct sorted_run *run) {
 }
 
 static bool write_directory(struct sorted_run *run, struct error *error) {
-    struct ferry ferry = {0};
+    struct ferry ferry = {};
     ferry_directory(&ferry, run);
     struct buffer tail = ferry_seal(&ferry);
     buffer_add_be64(&tail, run->file->size);
@@ -34,12 +34,12 @@ bool sorter_save(const struct sorter *sorter, const char *path, struct error *er
     struct spill_file file = {.name = created.path, .descriptor = created.descriptor};
     struct sorted_run run = {.file = &file};
     struct merge *merge = sorter_read(sorter, 0);
-    bool ok = merge_seek(merge, (struct bytes){0}, error) && merge_drain(merge, &run, error) &&
+    bool ok = merge_seek(merge, (struct bytes){}, error) && merge_drain(merge, &run, error) &&
               write_directory(&run, error) && disk_file_close(&created, error);
     merge_free(merge);
-    run.file = NULL; /* its space is not to be given back */
+    run.file = nullptr; /* its space is not to be given back */
     run_free(&run);
-    file.name = NULL;
+    file.name = nullptr;
     spill_file_close(&file);
     disk_file_release(&created);
     return ok;
@@ -69,12 +69,12 @@ bool sorter_open_saved(const char *path, const struct resources *resources, stru
     if (descriptor < 0)
         return fail(error, STATUS_IO, "%s: cannot open: %m", path);
     struct spill_file file = {.name = memory_printf("%s", path), .descriptor = descriptor};
-    struct sorted_run run = {0};
+    struct sorted_run run = {};
     bool ok = read_directory(&file, &run, error);
     *sorter = sorter_of_run(file, run, resources);
     if (!ok) {
         sorter_free(*sorter);
-        *sorter = NULL;
+        *sorter = nullptr;
     }
     return ok;
 }

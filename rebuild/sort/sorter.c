@@ -91,7 +91,7 @@ static void make_run(struct worker *worker, struct worker_lane *lane) {
         return;
     const struct radix *radix = &worker->radix;
     radix_sort(&worker->radix, buffer_bytes(&lane->staged));
-    struct sorted_run run = {0};
+    struct sorted_run run = {};
     for (size_t i = 0; i < radix->entries.count; i++) {
         struct record record = record_at(radix->entries.items[i].record);
         run_keep(&run, &worker->memory, record, radix->differences.items[i]);
@@ -118,7 +118,7 @@ static void finish_staging(const struct sorter *sorter, struct worker *worker) {
 static bool merge_last(struct worker *worker, run_list *runs, size_t count, struct error *error) {
     struct sorted_run merged = {.file = &worker->file};
     struct merge *merge = merge_new(runs->items + runs->count - count, count);
-    bool ok = merge_seek(merge, (struct bytes){0}, error) && merge_drain(merge, &merged, error);
+    bool ok = merge_seek(merge, (struct bytes){}, error) && merge_drain(merge, &merged, error);
     merge_free(merge);
     while (count--)
         run_free(&runs->items[--runs->count]);
@@ -205,10 +205,10 @@ uint8_t *sorter_begin(struct sorter *sorter, unsigned worker, size_t lane, struc
         if (room > SORTER_MAX_PAYLOAD) {
             error_set(error, STATUS_REFUSED, "one write to a row takes %zu bytes; the limit is %d", room,
                       SORTER_MAX_PAYLOAD);
-            return NULL;
+            return nullptr;
         }
         if (!make_room(sorter, own, current, needed, error))
-            return NULL;
+            return nullptr;
     }
     uint8_t *record = current->staged.data + current->staged.size;
     ((struct record_header *)record)->key_size = (uint16_t)key.size;
@@ -222,8 +222,7 @@ void sorter_end(struct sorter *sorter, unsigned worker, const uint8_t *end) {
     staged->size = (size_t)(end - staged->data);
 }
 
-static bool finish_worker(void *context, size_t task, unsigned thread, struct error *error) {
-    (void)thread;
+static bool finish_worker(void *context, size_t task, unsigned, struct error *error) {
     struct sorter *sorter = context;
     struct worker *worker = &sorter->workers[task];
     finish_staging(sorter, worker);

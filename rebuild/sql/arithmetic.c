@@ -154,9 +154,9 @@ static const struct phoenix_type *widen(struct compiler *compiler, char symbol, 
 static const struct phoenix_type *time_difference_type(const struct phoenix_type *left,
                                                        const struct phoenix_type *right) {
     if (left->kind == KIND_DATE)
-        return right->kind == KIND_DATE ? TYPE(DECIMAL) : sql_is_number(right) ? TYPE(DATE) : NULL;
+        return right->kind == KIND_DATE ? TYPE(DECIMAL) : sql_is_number(right) ? TYPE(DATE) : nullptr;
     bool valid = (sql_is_number(left) || sql_is_time(left)) && (sql_is_number(right) || right->kind == KIND_TIMESTAMP);
-    return valid && (left->kind == KIND_TIMESTAMP || right->kind == KIND_TIMESTAMP) ? TYPE(TIMESTAMP) : NULL;
+    return valid && (left->kind == KIND_TIMESTAMP || right->kind == KIND_TIMESTAMP) ? TYPE(TIMESTAMP) : nullptr;
 }
 
 static int precision_of(const struct node *node) {
@@ -195,7 +195,8 @@ static void derive_precision(struct node *node) {
 }
 
 struct node *sql_arithmetic(struct compiler *compiler, char symbol, struct node *const *operands, size_t count) {
-    const struct phoenix_type *type = symbol == '-' ? time_difference_type(operands[0]->type, operands[1]->type) : NULL;
+    const struct phoenix_type *type =
+        symbol == '-' ? time_difference_type(operands[0]->type, operands[1]->type) : nullptr;
     size_t settled = type ? 2 : 0;
     bool has_null = false;
     type = type ? type : symbol == '%' ? TYPE(BIGINT) : &sql_untyped;

@@ -30,8 +30,7 @@ static bool apply_array_element(const struct node *node, struct evaluation *run,
     return phoenix_array_element(&array, (size_t)position - 1, value) || sql_fault(run, MALFORMED);
 }
 
-struct node *sql_build_array_element(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_array_element(struct compiler *compiler, struct node *const *arguments, int) {
     if (arguments[1]->type->id != PHOENIX_INTEGER)
         sql_refuse(compiler, "Phoenix misreads an array position that is no INTEGER");
     struct node *node = sql_strict(compiler, apply_array_element, arguments[0]->type->element,
@@ -47,8 +46,7 @@ static bool apply_array_length(const struct node *node, struct evaluation *run, 
            sql_give_integer(run, value, node->type, (int64_t)array.count);
 }
 
-struct node *sql_build_array_length(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_array_length(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_strict(compiler, apply_array_length, TYPE(INTEGER), arguments, 1);
 }
 
@@ -56,7 +54,7 @@ struct node *sql_build_array_length(struct compiler *compiler, struct node *cons
 static struct node *element_of(struct compiler *compiler, const struct node *array) {
     if (array->type->kind != KIND_ARRAY || array->descending)
         sql_refuse(compiler, "an ascending array is needed there");
-    return sql_node(compiler, NULL, array->type->element, NULL, 0);
+    return sql_node(compiler, nullptr, array->type->element, nullptr, 0);
 }
 
 /* Appends at the end of `to` if that is given, and returns the size. NULLs are left out unless there is text for them.
@@ -85,19 +83,18 @@ static bool apply_array_to_string(const struct node *node, struct evaluation *ru
         if (!phoenix_array_element(&array, i, &parts[i]))
             return sql_fault(run, MALFORMED);
         if (!parts[i].size)
-            parts[i].data = NULL;
+            parts[i].data = nullptr;
         else if (!(element->type->kind == KIND_TEXT ? sql_decode_text : sql_print_as_java)(element, run, &parts[i]))
             return false;
     }
-    size_t size = join(node, parts, array.count, NULL);
+    size_t size = join(node, parts, array.count, nullptr);
     if (!sql_may_produce(run, size))
         return false;
     join(node, parts, array.count, sql_result(run, value, size));
     return true;
 }
 
-struct node *sql_build_array_to_string(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_array_to_string(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = sql_strict(compiler, apply_array_to_string, TYPE(VARCHAR), arguments, 3);
     const struct node *element = node->data = element_of(compiler, arguments[0]);
     sql_require_printable(compiler, element->type);

@@ -5,28 +5,27 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static void *reallocate(void *old, size_t old_size, size_t size) {
-    (void)old_size;
+static void *reallocate(void *old, size_t, size_t size) {
     return memory_resize(old, size, 1);
 }
 
 static void *allocate(size_t size) {
-    return memory_resize(NULL, size, 1);
+    return memory_resize(nullptr, size, 1);
 }
 
 /* GMP would abort when memory runs out. */
 static void route_allocations(void) {
-    mp_set_memory_functions(allocate, reallocate, NULL);
+    mp_set_memory_functions(allocate, reallocate, nullptr);
 }
 
 void big_init(struct big *big) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, route_allocations);
-    mpz_inits(big->digits, big->spare, NULL);
+    mpz_inits(big->digits, big->spare, nullptr);
 }
 
 void big_free(struct big *big) {
-    mpz_clears(big->digits, big->spare, NULL);
+    mpz_clears(big->digits, big->spare, nullptr);
 }
 
 void big_set(struct big *big, const struct phoenix_decimal *value) {

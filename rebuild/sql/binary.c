@@ -7,8 +7,7 @@
 #include <nettle/base16.h>
 #include <nettle/md5.h>
 
-static bool apply_md5(const struct node *node, struct evaluation *run, struct bytes *value) {
-    (void)node;
+static bool apply_md5(const struct node *, struct evaluation *run, struct bytes *value) {
     struct md5_ctx hash;
     md5_init(&hash);
     md5_update(&hash, value->size, value->data);
@@ -16,8 +15,7 @@ static bool apply_md5(const struct node *node, struct evaluation *run, struct by
     return true;
 }
 
-struct node *sql_build_md5(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_md5(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = sql_strict(compiler, apply_md5, TYPE(BINARY), arguments, 1);
     node->max_length = MD5_DIGEST_SIZE;
     return node;
@@ -27,8 +25,7 @@ static bool apply_invert(const struct node *node, struct evaluation *run, struct
     return sql_coerce(node->children[0], node->type, node->descending, SQL_UNSET, run, value);
 }
 
-struct node *sql_build_invert(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_invert(struct compiler *compiler, struct node *const *arguments, int) {
     if (arguments[0]->type->kind == KIND_BOOLEAN)
         sql_refuse(compiler, "Phoenix reads an inverted BOOLEAN in several ways");
     struct node *node = sql_strict(compiler, apply_invert, arguments[0]->type, arguments, 1);
@@ -56,8 +53,7 @@ static bool apply_encode(const struct node *node, struct evaluation *run, struct
     return true;
 }
 
-struct node *sql_build_encode(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_encode(struct compiler *compiler, struct node *const *arguments, int) {
     require_format(compiler, arguments[1], "BASE62");
     return sql_strict(compiler, apply_encode, TYPE(VARCHAR), arguments, 1);
 }
@@ -75,8 +71,7 @@ static bool apply_decode(const struct node *node, struct evaluation *run, struct
     return sql_fault(run, "DECODE was given text that is not hexadecimal");
 }
 
-struct node *sql_build_decode(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_decode(struct compiler *compiler, struct node *const *arguments, int) {
     require_format(compiler, arguments[1], "HEX");
     struct node *node = sql_strict(compiler, apply_decode, TYPE(VARBINARY), arguments, 1);
     node->max_length = arguments[0]->max_length;
@@ -87,8 +82,7 @@ static bool apply_octet_length(const struct node *node, struct evaluation *run, 
     return sql_give_integer(run, value, node->type, (int64_t)value->size);
 }
 
-struct node *sql_build_octet_length(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_octet_length(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_strict(compiler, apply_octet_length, TYPE(INTEGER), arguments, 1);
 }
 

@@ -1,6 +1,7 @@
 #include "rebuild/sql/calendar.h"
 
 #include <ctype.h>
+#include <stdckdint.h>
 #include <time.h>
 
 enum { DAY_SECONDS = 86400, REFORM_YEAR = 1582, JULIAN_CYCLE_DAYS = 1461 };
@@ -64,8 +65,7 @@ bool calendar_join(const struct date *date, enum calendar calendar, int64_t *mil
     if (julian)
         seconds += JULIAN_START - START_OF_1969 + (int64_t)((year - 1) / 4) * JULIAN_CYCLE_DAYS * DAY_SECONDS;
     struct date check;
-    return !__builtin_mul_overflow(seconds, 1000, millis) &&
-           !__builtin_add_overflow(*millis, fields[FIELD_MILLISECOND], millis) &&
+    return !ckd_mul(millis, seconds, 1000) && !ckd_add(millis, *millis, fields[FIELD_MILLISECOND]) &&
            calendar_split(*millis, calendar, &check) && !memcmp(check.fields, fields, FIELD_DAY_OF_WEEK * sizeof(int));
 }
 
@@ -104,7 +104,7 @@ static bool take_time(struct bytes *text, int *fields, int *nanos) {
 }
 
 bool calendar_parse(struct bytes text, enum calendar calendar, struct phoenix_timestamp *time) {
-    struct date date = {0};
+    struct date date = {};
     int *fields = date.fields, nanos = 0;
     if (take_digits(&text, 8, &fields[FIELD_YEAR]) < 4 || !take_byte(&text, '-') ||
         !take_digits(&text, 2, &fields[FIELD_MONTH]) || !take_byte(&text, '-') ||

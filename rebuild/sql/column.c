@@ -39,12 +39,12 @@ static enum absence absence_of(struct compiler *compiler, enum sql_storage stora
 /* NULL if there is none. */
 static struct node *parse_default(struct compiler *compiler, const struct sql_column *column) {
     if (!column->default_text || column->storage == SQL_IN_KEY)
-        return NULL;
+        return nullptr;
     enum sql_use use = compiler->use;
     compiler->use = SQL_DEFAULT;
     struct node *fallback = sql_parse(compiler, column->default_text, false);
     compiler->use = use;
-    return sql_is_null(fallback) ? NULL : fallback;
+    return sql_is_null(fallback) ? nullptr : fallback;
 }
 
 static struct node *with_default(struct compiler *compiler, struct node *column, struct node *fallback) {
@@ -66,11 +66,11 @@ static bool find_column(const struct compiler *compiler, const char *qualifier, 
                         struct sql_column *column) {
     const struct sql_resolver *resolver = compiler->resolver;
     return compiler->use != SQL_DEFAULT && (resolver->find(resolver->context, qualifier, name, column) ||
-                                            (qualifier && resolver->find(resolver->context, NULL, name, column)));
+                                            (qualifier && resolver->find(resolver->context, nullptr, name, column)));
 }
 
 struct node *sql_column(struct compiler *compiler, const char *qualifier, const char *name) {
-    struct sql_column column = {0};
+    struct sql_column column = {};
     if (!find_column(compiler, qualifier, name, &column))
         sql_refuse(compiler, "there is no column %.100s", name);
     const struct phoenix_type *type = phoenix_type_of(column.type.id);
@@ -79,7 +79,7 @@ struct node *sql_column(struct compiler *compiler, const char *qualifier, const 
     if (compiler->use == SQL_INDEX_KEY && column.storage == SQL_IN_KEY && column.type.nullable)
         sql_require_release(compiler, SQL_SETTLED, "an expression on a nullable key column");
     struct node *fallback = parse_default(compiler, &column);
-    struct node *node = sql_node(compiler, evaluate_column, type, NULL, 0);
+    struct node *node = sql_node(compiler, evaluate_column, type, nullptr, 0);
     node->role = ROLE_COLUMN;
     node->reads_row = true;
     node->number = column.slot;

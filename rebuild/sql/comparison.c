@@ -179,13 +179,13 @@ static struct node *compare_literals(struct compiler *compiler, enum comparison 
 /* ---- Rows ---- */
 
 struct node *sql_row(struct compiler *compiler, const struct nodes *items) {
-    struct node *node = sql_node(compiler, NULL, TYPE(VARBINARY), items->items, items->count);
+    struct node *node = sql_node(compiler, nullptr, TYPE(VARBINARY), items->items, items->count);
     node->role = ROLE_ROW;
     return node;
 }
 
 static struct node *rows_equal(struct compiler *compiler, const struct node *left, const struct node *right) {
-    struct nodes terms = {0};
+    struct nodes terms = {};
     for (size_t i = 0; i < left->count; i++) {
         struct node *a = left->children[i], *b = right->children[i];
         sql_nodes_add(compiler, &terms,
@@ -198,7 +198,7 @@ static struct node *rows_equal(struct compiler *compiler, const struct node *lef
 /* Phoenix compares the rows' bytes, which is the order of their items as long as these are ascending and not NULL. */
 static struct node *rows_ordered(struct compiler *compiler, enum comparison comparison, const struct node *left,
                                  const struct node *right) {
-    struct node *rest = NULL;
+    struct node *rest = nullptr;
     for (size_t i = left->count; i--;) {
         struct node *a = left->children[i], *b = right->children[i];
         if (compiler->use == SQL_INDEX_KEY || a->nullable || b->nullable || a->descending || b->role != ROLE_LITERAL ||
@@ -259,8 +259,7 @@ static struct bytes as_member(const struct node *node, struct bytes value) {
     return node->option ? sql_trim_end(value, node->children[0]->descending) : value;
 }
 
-static bool apply_in_list(const struct node *node, struct evaluation *run, struct bytes *value) {
-    (void)run;
+static bool apply_in_list(const struct node *node, struct evaluation *, struct bytes *value) {
     *value = as_member(node, *value);
     return sql_give_boolean(value, bsearch(value, node->data, (size_t)node->number, sizeof *value, order_members));
 }
@@ -288,7 +287,7 @@ static struct node *in_set(struct compiler *compiler, struct node *left, const s
 }
 
 static struct node *in_rows(struct compiler *compiler, struct node *left, const struct nodes *list, bool negated) {
-    struct nodes terms = {0};
+    struct nodes terms = {};
     for (size_t i = 0; i < list->count; i++) {
         if (compiler->use == SQL_INDEX_KEY || list->items[i]->nullable || (negated && left->nullable))
             sql_refuse(compiler, "IN on rows is supported only in a WHERE, and without NULLs");

@@ -93,7 +93,7 @@ static const struct unit {
     const char *name;
     int64_t millis; /* 0 for a period */
     enum date_field field;
-} * find_unit(struct compiler *compiler, const struct node *argument) {
+} *find_unit(struct compiler *compiler, const struct node *argument) {
     static const struct unit units[] = {
         {"YEAR", 0, FIELD_YEAR},        {"MONTH", 0, FIELD_MONTH},
         {"WEEK", 0, FIELD_WEEK},        {"DAY", MILLIS_PER_DAY, FIELD_DAY},
@@ -149,8 +149,7 @@ static bool apply_to_char(const struct node *node, struct evaluation *run, struc
                                                                     : sql_fault(run, NO_CALENDAR);
 }
 
-struct node *sql_build_time_to_char(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_time_to_char(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = sql_strict(compiler, apply_to_char, TYPE(VARCHAR), arguments, 1);
     node->bytes = pattern_argument(compiler, arguments[1], false);
     return node;
@@ -161,7 +160,7 @@ static bool apply_to_time(const struct node *node, struct evaluation *run, struc
     struct bytes text = sql_ascending(node->children[0], run, *value);
     if (node->children[0]->type->id == PHOENIX_CHAR)
         text = sql_trim_end(text, false);
-    struct phoenix_timestamp time = {0};
+    struct phoenix_timestamp time = {};
     if (bytes_equal(node->bytes, BYTES(DEFAULT_FORMAT)) ? !calendar_parse(text, (enum calendar)node->number, &time)
                                                         : !calendar_parse_pattern(text, node->bytes, &time.millis))
         return sql_fault(run, "a text value is not a date in exactly the expected format");

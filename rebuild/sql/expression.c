@@ -23,7 +23,7 @@ static bool add_equality(struct compiler *compiler, struct sql_expression *expre
     if ((term->role != ROLE_EQUALS && term->role != ROLE_IS_NULL) || term->children[0]->role != ROLE_COLUMN)
         return false;
     const struct node *column = term->children[0];
-    struct bytes value = {0};
+    struct bytes value = {};
     if (term->role == ROLE_EQUALS) {
         const struct node *constant = term->children[1];
         struct evaluation run = {.scratch = &compiler->scratch};
@@ -120,7 +120,7 @@ const char *sql_evaluate(const struct sql_expression *expression, const struct s
 }
 
 static bool is_met(const struct node *condition, struct evaluation *run) {
-    struct bytes value = {0};
+    struct bytes value = {};
     return sql_run(condition, run, &value) && value.size && value.data[0];
 }
 
@@ -136,8 +136,8 @@ const char *sql_matches(const struct sql_expression *expression, const struct sq
 const char *sql_default_value(const struct sql_expression *expression, struct sql_type column,
                               struct sql_scratch *scratch, struct bytes *value) {
     const struct phoenix_type *type = phoenix_type_of(column.id);
-    *value = (struct bytes){0};
-    struct evaluation run = {.scratch = scratch, .fault = sql_evaluate(expression, NULL, scratch, value)};
+    *value = (struct bytes){};
+    struct evaluation run = {.scratch = scratch, .fault = sql_evaluate(expression, nullptr, scratch, value)};
     if (!type)
         return "the column's type is not known";
     sql_coerce(expression->root, type, column.descending, column.max_length, &run, value);

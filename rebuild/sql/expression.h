@@ -26,7 +26,7 @@ struct sql_column {
     const char *default_text; /* the data column's COLUMN_DEF, or NULL */
 };
 
-#define SQL_RELEASE(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+#define SQL_RELEASE(major, minor, patch) ((major) * 10000 + (minor) * 100 + (patch))
 
 /* The cluster, where that changes results. A zeroed one is the newest Phoenix. The catalog may allow a range of
  * releases; a row on which its two ends disagree is a fault. */

@@ -56,7 +56,7 @@ static void take_string(struct lexer *lexer) {
             lexer_unexpected(lexer);
     char *text = take(lexer, TOKEN_STRING, lexer->start + 1, end), *to = text;
     for (const char *at = text; *at; at++) {
-        const char *escape = *at == '\\' && at[1] ? strchr(escapes, at[1]) : NULL;
+        const char *escape = *at == '\\' && at[1] ? strchr(escapes, at[1]) : nullptr;
         at += escape || *at == '\'';
         *to++ = *(escape ? &meanings[escape - escapes] : at);
     }

@@ -17,4 +17,4 @@ void lexer_advance(struct lexer *lexer);
 bool lexer_sees(const struct lexer *lexer, const char *text);
 bool lexer_accept(struct lexer *lexer, const char *text);
 void lexer_expect(struct lexer *lexer, const char *text);
-_Noreturn void lexer_unexpected(const struct lexer *lexer);
+[[noreturn]] void lexer_unexpected(const struct lexer *lexer);

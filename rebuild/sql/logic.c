@@ -29,7 +29,7 @@ static bool evaluate_junction(const struct node *node, struct evaluation *run, s
 }
 
 struct node *sql_junction(struct compiler *compiler, bool is_and, struct node *const *terms, size_t count) {
-    struct nodes kept = {0};
+    struct nodes kept = {};
     for (size_t i = 0; i < count; i++) {
         require_boolean(compiler, terms[i]);
         if (terms[i]->role != ROLE_LITERAL || sql_is_null(terms[i]))
@@ -45,8 +45,7 @@ struct node *sql_junction(struct compiler *compiler, bool is_and, struct node *c
     return node;
 }
 
-static bool apply_not(const struct node *node, struct evaluation *run, struct bytes *value) {
-    (void)node, (void)run;
+static bool apply_not(const struct node *, struct evaluation *, struct bytes *value) {
     return sql_give_boolean(value, !is_true(*value));
 }
 

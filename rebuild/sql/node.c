@@ -72,8 +72,7 @@ struct node *sql_strict(struct compiler *compiler, evaluator *apply, const struc
     return node;
 }
 
-static bool evaluate_literal(const struct node *node, struct evaluation *run, struct bytes *value) {
-    (void)run;
+static bool evaluate_literal(const struct node *node, struct evaluation *, struct bytes *value) {
     *value = node->bytes;
     return true;
 }
@@ -91,7 +90,7 @@ static void measure_real(struct node *literal) {
 }
 
 struct node *sql_literal(struct compiler *compiler, const struct phoenix_type *type, struct bytes value) {
-    struct node *node = sql_node(compiler, evaluate_literal, type, NULL, 0);
+    struct node *node = sql_node(compiler, evaluate_literal, type, nullptr, 0);
     node->role = ROLE_LITERAL;
     node->bytes = arena_copy(compiler->arena, value);
     node->nullable = !value.size;
@@ -109,7 +108,7 @@ struct node *sql_literal(struct compiler *compiler, const struct phoenix_type *t
 }
 
 struct node *sql_null(struct compiler *compiler, const struct phoenix_type *type) {
-    return sql_literal(compiler, type, (struct bytes){0});
+    return sql_literal(compiler, type, (struct bytes){});
 }
 
 struct node *sql_boolean(struct compiler *compiler, bool value) {
@@ -128,7 +127,7 @@ struct bytes sql_constant(struct compiler *compiler, const struct node *node) {
     if (node->reads_row)
         sql_refuse(compiler, "a column stands where only a constant is supported");
     struct evaluation run = {.scratch = &compiler->scratch, .produced = compiler->produced};
-    struct bytes value = {0};
+    struct bytes value = {};
     if (!sql_run(node, &run, &value))
         value.size = 0;
     sql_may_produce(&run, value.size);

@@ -75,7 +75,7 @@ extern const struct phoenix_type sql_untyped;
 
 /* ---- Building. Whatever cannot be built ends the compilation through sql_refuse. ---- */
 
-_Noreturn void sql_refuse(struct compiler *compiler, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[noreturn, gnu::format(printf, 2, 3)]] void sql_refuse(struct compiler *compiler, const char *format, ...);
 /* Is the cluster's release this one or later? */
 bool sql_since(struct compiler *compiler, int release);
 /* For what older releases evaluated in ways that are not reproduced. */

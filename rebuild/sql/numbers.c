@@ -27,8 +27,7 @@ static bool evaluate_abs(const struct node *node, struct evaluation *run, struct
     return sql_give_decimal(run, value, &decimal);
 }
 
-struct node *sql_build_abs(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_abs(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_node(compiler, evaluate_abs, arguments[0]->type, arguments, 1);
 }
 
@@ -38,8 +37,7 @@ static bool apply_sign(const struct node *node, struct evaluation *run, struct b
                          : sql_give_integer(run, value, node->type, COMPARE(number, 0));
 }
 
-struct node *sql_build_sign(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_sign(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_strict(compiler, apply_sign, TYPE(INTEGER), arguments, 1);
 }
 
@@ -47,8 +45,7 @@ static bool apply_sqrt(const struct node *node, struct evaluation *run, struct b
     return sql_give_real(run, value, node->type, sqrt(sql_double_of(node->children[0], run, *value)));
 }
 
-struct node *sql_build_sqrt(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_sqrt(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_strict(compiler, apply_sqrt, TYPE(DOUBLE), arguments, 1);
 }
 
@@ -100,8 +97,7 @@ static bool apply_to_number(const struct node *node, struct evaluation *run, str
     return sql_give_decimal(run, value, &decimal);
 }
 
-struct node *sql_build_to_number(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_to_number(struct compiler *compiler, struct node *const *arguments, int) {
     if (!sql_is_time(arguments[0]->type) && (arguments[0]->type->kind != KIND_TEXT || !sql_is_null(arguments[1])))
         sql_refuse(compiler, "TO_NUMBER with a format depends on the server's locale");
     return sql_strict(compiler, apply_to_number, TYPE(DECIMAL), arguments, 1);

@@ -22,7 +22,7 @@ static bool accept_token(struct parser *parser, const char *text) {
 }
 
 static struct nodes parse_separated(struct parser *parser, rule *item, const char *separator) {
-    struct nodes list = {0};
+    struct nodes list = {};
     do
         sql_nodes_add(parser->compiler, &list, item(parser));
     while (accept_token(parser, separator));
@@ -50,11 +50,11 @@ static struct node *number_literal(struct parser *parser) {
     const char *text = (const char *)parser->lexer.value.data;
     uint8_t bytes[DECIMAL_MAX_SIZE];
     if (strpbrk(text, "eE") || text[strlen(text) - 1] == '.') {
-        phoenix_store_float(TYPE(DOUBLE), bytes, strtod(text, NULL));
+        phoenix_store_float(TYPE(DOUBLE), bytes, strtod(text, nullptr));
         return sql_literal(compiler, TYPE(DOUBLE), (struct bytes){bytes, 8});
     }
     errno = 0;
-    int64_t whole = strtoll(text, NULL, 10);
+    int64_t whole = strtoll(text, nullptr, 10);
     if (!errno && !strchr(text, '.'))
         return sql_integer(compiler, whole <= INT32_MAX && strlen(text) < 19 ? TYPE(INTEGER) : TYPE(BIGINT), whole);
     struct phoenix_decimal decimal;
@@ -81,8 +81,8 @@ static struct node *time_literal(struct parser *parser, const char *type_name) {
 
 static struct node *parse_case(struct parser *parser) {
     struct compiler *compiler = parser->compiler;
-    struct node *subject = lexer_sees(&parser->lexer, "WHEN") ? NULL : parse_expression(parser);
-    struct nodes parts = {0};
+    struct node *subject = lexer_sees(&parser->lexer, "WHEN") ? nullptr : parse_expression(parser);
+    struct nodes parts = {};
     lexer_expect(&parser->lexer, "WHEN");
     do {
         struct node *condition = parse_expression(parser);
@@ -111,11 +111,11 @@ static struct node *parse_cast(struct parser *parser) {
 }
 
 static struct node *parse_named(struct parser *parser) {
-    const char *name = parse_name(parser), *qualifier = NULL;
+    const char *name = parse_name(parser), *qualifier = nullptr;
     if (parser->lexer.token == TOKEN_STRING)
         return time_literal(parser, name);
     if (accept_token(parser, "(")) {
-        struct nodes arguments = accept_token(parser, ")") ? (struct nodes){0} : parse_list(parser);
+        struct nodes arguments = accept_token(parser, ")") ? (struct nodes){} : parse_list(parser);
         return sql_call(parser->compiler, name, &arguments);
     }
     while (accept_token(parser, ".")) {
@@ -135,7 +135,7 @@ static struct node *literal_here(struct parser *parser) {
                            lexer->value);
     if (lexer_sees(lexer, "TRUE") || lexer_sees(lexer, "FALSE"))
         return sql_boolean(parser->compiler, lexer_sees(lexer, "TRUE"));
-    return lexer_sees(lexer, "NULL") ? sql_null(parser->compiler, &sql_untyped) : NULL;
+    return lexer_sees(lexer, "NULL") ? sql_null(parser->compiler, &sql_untyped) : nullptr;
 }
 
 static struct node *parse_term(struct parser *parser) {

@@ -37,8 +37,7 @@ static bool apply_substr(const struct node *node, struct evaluation *run, struct
     return true;
 }
 
-struct node *sql_build_regexp_substr(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_regexp_substr(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = pattern_node(compiler, apply_substr, arguments);
     node->number = sql_int_argument(compiler, arguments[2], "the start of REGEXP_SUBSTR");
     if (arguments[0]->type->fixed) {
@@ -110,8 +109,7 @@ static bool apply_replace(const struct node *node, struct evaluation *run, struc
     return sql_give_text(run, value);
 }
 
-struct node *sql_build_regexp_replace(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_regexp_replace(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = pattern_node(compiler, apply_replace, arguments);
     node->bytes = sql_text_argument(compiler, arguments[2], "a replacement");
     for (const uint8_t *at = node->bytes.data, *end = at + node->bytes.size; at < end;) {

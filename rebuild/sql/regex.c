@@ -40,7 +40,7 @@ struct translator {
     struct regex_outline outline;
 };
 
-static _Noreturn void unsupported(const struct translator *translator) {
+[[noreturn]] static void unsupported(const struct translator *translator) {
     sql_refuse(translator->compiler, "the regular expression at \"%.20s\" may not mean the same to Java and PCRE2",
                translator->at);
 }
@@ -79,9 +79,9 @@ static void copy_character(struct translator *translator) {
  * ASCII. Each is all ranges, so that a hyphen after it stands for itself. */
 static void translate_property(struct translator *translator) {
     static const char *const names[][2] = {
-        {"{Alpha}", "A-Za-z"},     {"{Digit}", "0-9"},          {"{Alnum}", "0-9A-Za-z"},
-        {"{Upper}", "A-Z"},        {"{Lower}", "a-z"},          {"{Punct}", "!-/:-@\\[-`{-~"},
-        {"{Space}", "\t-\r - "},   {"{Blank}", "\t-\t - "},     {"{Cntrl}", "\\x00-\x1F\x7F-\x7F"},
+        {"{Alpha}", "A-Za-z"},    {"{Digit}", "0-9"},      {"{Alnum}", "0-9A-Za-z"},
+        {"{Upper}", "A-Z"},       {"{Lower}", "a-z"},      {"{Punct}", "!-/:-@\\[-`{-~"},
+        {"{Space}", "\t-\r - "},  {"{Blank}", "\t-\t - "}, {"{Cntrl}", "\\x00-\x1F\x7F-\x7F"},
         {"{XDigit}", "0-9A-Fa-f"}};
     for (size_t i = 0; i < COUNT_OF(names) && !translator->regex->any_case; i++) {
         if (strncmp(translator->at + 2, names[i][0], strlen(names[i][0])) != 0)
@@ -107,9 +107,9 @@ static void translate_escape(struct translator *translator) {
         translate_property(translator);
     } else if ((letter == 'x' || letter == 'u') && strspn(at + 2, "0123456789abcdefABCDEF") >= digits &&
                !translator->regex->any_case) {
-        char hex[5] = {0};
+        char hex[5] = {};
         memcpy(hex, at + 2, digits);
-        note_character(translator, (ucs4_t)strtoul(hex, NULL, 16));
+        note_character(translator, (ucs4_t)strtoul(hex, nullptr, 16));
         buffer_printf(&translator->regex->translation, "\\x{%s}", hex);
         translator->at += 2 + digits;
     } else {
@@ -165,7 +165,7 @@ static void translate_quantifier(struct translator *translator) {
             unsupported(translator);
         least = most = strtoul(end + 1, &end, 10);
         if (*end == ',')
-            most = isdigit((uint8_t) * ++end) ? strtoul(end, &end, 10) : SIZE_MAX;
+            most = isdigit((uint8_t)*++end) ? strtoul(end, &end, 10) : SIZE_MAX;
         if (*end != '}')
             unsupported(translator);
     }
@@ -247,7 +247,7 @@ const struct regex *regex_compile(struct compiler *compiler, struct bytes patter
                        (translator.outline.looks_around ? PCRE2_NO_START_OPTIMIZE : 0) |
                        (translator.outline.has_atomic_group ? PCRE2_NO_AUTO_POSSESS : 0);
     regex->code = pcre2_compile((PCRE2_SPTR)buffer_text(&regex->translation), PCRE2_ZERO_TERMINATED, options, &code,
-                                &offset, NULL);
+                                &offset, nullptr);
     if (!regex->code && code == PCRE2_ERROR_HEAP_FAILED)
         memory_exhausted();
     if (!regex->code) {
@@ -291,8 +291,8 @@ static struct regex_matcher *matcher_of(struct evaluation *run) {
     struct sql_workspace *workspace = sql_workspace(run);
     if (!workspace->matcher) {
         workspace->matcher = memory_new(struct regex_matcher);
-        workspace->matcher->match = memory_checked(pcre2_match_data_create(REGEX_MAX_GROUPS + 1, NULL));
-        workspace->matcher->limits = memory_checked(pcre2_match_context_create(NULL));
+        workspace->matcher->match = memory_checked(pcre2_match_data_create(REGEX_MAX_GROUPS + 1, nullptr));
+        workspace->matcher->limits = memory_checked(pcre2_match_context_create(nullptr));
         pcre2_set_heap_limit(workspace->matcher->limits, SQL_MAX_PRODUCED / 1024);
     }
     return workspace->matcher;
@@ -314,5 +314,5 @@ const size_t *regex_find(const struct regex *regex, struct evaluation *run, stru
         memory_exhausted();
     if (outcome < 0 && outcome != PCRE2_ERROR_NOMATCH)
         sql_fault(run, "a regular expression backtracks too much");
-    return outcome < 0 ? NULL : pcre2_get_ovector_pointer(matcher->match);
+    return outcome < 0 ? nullptr : pcre2_get_ovector_pointer(matcher->match);
 }

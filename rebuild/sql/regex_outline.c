@@ -36,7 +36,7 @@ void regex_outline_branch(struct regex_outline *outline) {
     struct outline_level *level = level_of(outline);
     level->has_empty_branch = may_be_empty(level);
     level->consumes = false;
-    level->last = (struct outline_item){0};
+    level->last = (struct outline_item){};
 }
 
 bool regex_outline_open(struct regex_outline *outline, unsigned traits) {

@@ -94,7 +94,7 @@ struct span {
 static struct span measure(const struct node *node, struct evaluation *run, struct bytes text, size_t limit) {
     if (node->type->id == PHOENIX_CHAR)
         return (struct span){MIN(text.size, limit), MIN(text.size, limit)};
-    struct span span = {0};
+    struct span span = {};
     for (; span.size < text.size && span.characters < limit; span.characters++) {
         size_t size = sql_character_size(node->descending ? (uint8_t)~text.data[span.size] : text.data[span.size]);
         if (!size || size > text.size - span.size) {
@@ -129,8 +129,7 @@ static bool evaluate_substr(const struct node *node, struct evaluation *run, str
     return true;
 }
 
-struct node *sql_build_substr(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_substr(struct compiler *compiler, struct node *const *arguments, int) {
     const struct node *text = arguments[0], *start = arguments[1], *length = arguments[2];
     bool has_length = !sql_is_null(length);
     bool fixed = text->type->fixed && (has_length ? length : start)->role == ROLE_LITERAL;
@@ -149,8 +148,7 @@ struct node *sql_build_substr(struct compiler *compiler, struct node *const *arg
     return node;
 }
 
-static bool apply_trim(const struct node *node, struct evaluation *run, struct bytes *value) {
-    (void)run;
+static bool apply_trim(const struct node *node, struct evaluation *, struct bytes *value) {
     if (node->option & TRIM_START)
         *value = sql_trim_start(*value, node->descending);
     if (node->option & TRIM_END)
@@ -196,8 +194,7 @@ static bool apply_lpad(const struct node *node, struct evaluation *run, struct b
     return kept.characters == (size_t)wanted || add_padding(node, run, value, (size_t)wanted - kept.characters);
 }
 
-struct node *sql_build_lpad(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_lpad(struct compiler *compiler, struct node *const *arguments, int) {
     sql_text_argument(compiler, arguments[2], "the padding of LPAD");
     struct node *node =
         sql_strict(compiler, apply_lpad, TYPE(VARCHAR), (struct node *[]){arguments[1], arguments[0], arguments[2]}, 3);
@@ -210,8 +207,7 @@ static bool apply_length(const struct node *node, struct evaluation *run, struct
                             (int64_t)measure(node->children[0], run, *value, SIZE_MAX).characters);
 }
 
-struct node *sql_build_length(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_length(struct compiler *compiler, struct node *const *arguments, int) {
     return sql_strict(compiler, apply_length, TYPE(INTEGER), arguments, 1);
 }
 
@@ -228,8 +224,7 @@ static bool apply_reverse(const struct node *node, struct evaluation *run, struc
     return true;
 }
 
-struct node *sql_build_reverse(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_reverse(struct compiler *compiler, struct node *const *arguments, int) {
     struct node *node = sql_strict(compiler, apply_reverse, TYPE(VARCHAR), arguments, 1);
     node->descending = arguments[0]->descending;
     return node;
@@ -248,8 +243,7 @@ static bool apply_instr(const struct node *node, struct evaluation *run, struct 
     return sql_give_integer(run, value, node->type, (int64_t)position);
 }
 
-struct node *sql_build_instr(struct compiler *compiler, struct node *const *arguments, int variant) {
-    (void)variant;
+struct node *sql_build_instr(struct compiler *compiler, struct node *const *arguments, int) {
     if (arguments[1]->role != ROLE_LITERAL)
         sql_require_release(compiler, SQL_RELEASE(4, 15, 0), "INSTR that searches for a column");
     return sql_strict(compiler, apply_instr, TYPE(INTEGER), arguments, 2);

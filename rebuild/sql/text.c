@@ -9,14 +9,14 @@
 enum { CAPITAL_SIGMA = 0x3A3 };
 
 struct bytes sql_trim_start(struct bytes text, bool descending) {
-    uint8_t space = descending ? (uint8_t) ~' ' : ' ';
+    uint8_t space = descending ? (uint8_t)~' ' : ' ';
     while (text.size && text.data[0] == space)
         text = bytes_after(text, 1);
     return text;
 }
 
 struct bytes sql_trim_end(struct bytes text, bool descending) {
-    uint8_t space = descending ? (uint8_t) ~' ' : ' ';
+    uint8_t space = descending ? (uint8_t)~' ' : ' ';
     while (text.size && text.data[text.size - 1] == space)
         text.size--;
     return text;
@@ -168,7 +168,7 @@ static bool add_changed(struct buffer *out, struct bytes text, size_t at, bool u
     }
     size_t room = 32; /* at most three characters, so the library has no reason to allocate */
     const uint8_t *changed =
-        (upper ? u8_toupper : u8_tolower)(text.data + at, size, NULL, NULL, buffer_room(out, room), &room);
+        (upper ? u8_toupper : u8_tolower)(text.data + at, size, nullptr, nullptr, buffer_room(out, room), &room);
     u8_mbtouc(&partner, changed, room);
     out->size += room;
     return !depends_on_java(letter, partner);

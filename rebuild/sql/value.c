@@ -16,7 +16,7 @@ static const uint8_t *fixed_bytes(const struct node *node, struct evaluation *ru
     if (node->type->width && value.size >= node->type->width)
         return sql_ascending(node, run, value).data;
     sql_fault(run, !node->type->width ? MISMATCH : value.size ? MALFORMED : "Phoenix cannot take NULL here");
-    return NULL;
+    return nullptr;
 }
 
 static int64_t load_integer(const struct node *node, struct evaluation *run, struct bytes value) {
@@ -51,7 +51,7 @@ static double parse_real(const struct node *node, struct evaluation *run, struct
     char text[DECIMAL_MAX_DIGITS + 20];
     (void)snprintf(text, sizeof text, "%s0%.*se%d", decimal.negative ? "-" : "", decimal.count, decimal.digits,
                    decimal.exponent);
-    return single ? strtof(text, NULL) : strtod(text, NULL);
+    return single ? strtof(text, nullptr) : strtod(text, nullptr);
 }
 
 double sql_double_of(const struct node *node, struct evaluation *run, struct bytes value) {
@@ -68,11 +68,11 @@ struct phoenix_timestamp sql_time_of(const struct node *node, struct evaluation 
     if (node->type->kind != KIND_TIMESTAMP)
         return (struct phoenix_timestamp){sql_long_of(node, run, value), 0};
     const uint8_t *bytes = fixed_bytes(node, run, value);
-    struct phoenix_timestamp time = bytes ? phoenix_load_timestamp(node->type, bytes) : (struct phoenix_timestamp){0};
+    struct phoenix_timestamp time = bytes ? phoenix_load_timestamp(node->type, bytes) : (struct phoenix_timestamp){};
     if (time.nanos >= 0 && (time.millis >= 0 || !node->type->is_unsigned))
         return time;
     sql_fault(run, MALFORMED);
-    return (struct phoenix_timestamp){0};
+    return (struct phoenix_timestamp){};
 }
 
 void sql_decimal_of(const struct node *node, struct evaluation *run, struct bytes value,
@@ -95,7 +95,7 @@ void sql_decimal_of(const struct node *node, struct evaluation *run, struct byte
     }
     if (!done) {
         sql_fault(run, reason);
-        *decimal = (struct phoenix_decimal){0};
+        *decimal = (struct phoenix_decimal){};
     }
 }
 

@@ -22,7 +22,7 @@ void sql_scratch_free(struct sql_scratch *scratch) {
         free(workspace);
     }
     arena_free(&scratch->arena);
-    *scratch = (struct sql_scratch){0};
+    *scratch = (struct sql_scratch){};
 }
 
 struct buffer *sql_start_text(struct evaluation *run) {

@@ -16,7 +16,7 @@ static void add_family(struct count_rules *rules, enum family_choice choice, str
 }
 
 static void add_declared_families(struct count_rules *rules, const struct count_request *request) {
-    table_list residents = {0};
+    table_list residents = {};
     catalog_tables_in(request->catalog, request->name, &residents);
     vector_each (resident, &residents) {
         struct scan_traits traits = table_scan_traits(*resident);
@@ -56,7 +56,7 @@ static void set_projection(struct family_rules *family, const struct scan_traits
 }
 
 static bool is_checked(const struct count_request *request, const struct table_descriptor *descriptor) {
-    return descriptor ? descriptor_coprocessor(descriptor, "org.apache.phoenix.index.GlobalIndexChecker") != NULL
+    return descriptor ? descriptor_coprocessor(descriptor, "org.apache.phoenix.index.GlobalIndexChecker") != nullptr
                       : request->presumed_consistent;
 }
 
@@ -79,7 +79,7 @@ struct count_rules count_rules_for(const struct count_request *request) {
     struct scan_traits traits = table_scan_traits(owner);
     vector_each (family, &rules.families) {
         struct settings settings =
-            descriptor ? descriptor_family(descriptor, family->name)->settings : (struct settings){0};
+            descriptor ? descriptor_family(descriptor, family->name)->settings : (struct settings){};
         set_retention(family, settings, release, request->horizon);
         set_projection(family, &traits);
     }

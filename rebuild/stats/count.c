@@ -8,7 +8,7 @@ void table_posts_free(struct table_posts *posts) {
     guideposts_close(&posts->tree);
     buffer_free(&posts->image);
     free(posts->region_totals);
-    *posts = (struct table_posts){0};
+    *posts = (struct table_posts){};
 }
 
 /* The writer borrows the regions, which the caller frees. */
@@ -16,8 +16,8 @@ static struct guideposts_writer *start_tree(const struct count_request *request,
     for (size_t region = 0; request->table && region < table_region_count(request->table); region++)
         *vector_add(regions) = table_region(request->table, region)->range;
     if (!regions->count)
-        *vector_add(regions) = (struct key_range){0};
-    regions->items[0].from = (struct bytes){0}; /* a task's table starts anywhere */
+        *vector_add(regions) = (struct key_range){};
+    regions->items[0].from = (struct bytes){}; /* a task's table starts anywhere */
     char *notes = key_layouts_describe(request->catalog, request->name, request->families);
     struct guideposts_writer *writer =
         guideposts_writer_new(request->name, bytes_of(notes), regions->items, regions->count);
@@ -27,7 +27,7 @@ static struct guideposts_writer *start_tree(const struct count_request *request,
 
 bool posts_from_tally(const struct count_request *request, struct post_tally *tally, struct table_posts *posts,
                       struct error *error) {
-    key_ranges regions = {0};
+    key_ranges regions = {};
     struct guideposts_writer *writer = start_tree(request, &regions);
     bool ok = post_tally_resolve(tally, request->table, writer, error);
     posts->image = guideposts_writer_finish(writer);
@@ -66,9 +66,9 @@ static bool count_repaired(const struct count_request *request, const table_piec
 }
 
 bool posts_from_table(const struct count_request *request, struct table_posts *posts, struct error *error) {
-    table_pieces pieces = {0};
+    table_pieces pieces = {};
     bool ok = table_cut(request->table, request->families, &pieces, error) &&
-              count_pieces(request, &pieces, NULL, posts, error) &&
+              count_pieces(request, &pieces, nullptr, posts, error) &&
               (!posts->unverified || !request->repairs_unverified || count_repaired(request, &pieces, posts, error));
     vector_free(&pieces);
     return ok;
@@ -90,7 +90,7 @@ static bool copy_family(const struct guideposts *part, struct bytes name, struct
 
 bool posts_from_regions(const struct count_request *request, const struct table_posts *parts, struct table_posts *posts,
                         struct error *error) {
-    key_ranges regions = {0};
+    key_ranges regions = {};
     struct guideposts_writer *writer = start_tree(request, &regions);
     bool ok = true;
     vector_each (family, &parts[0].tree.families) {
@@ -111,8 +111,8 @@ bool posts_from_regions(const struct count_request *request, const struct table_
 bool posts_from_system_stats(struct cluster *cluster, const char *name, struct table_posts *posts,
                              struct error *error) {
     struct count_request request = {.name = name, .families = FAMILIES_ALL};
-    struct table *stats = NULL;
-    struct table *table = NULL;
+    struct table *stats = nullptr;
+    struct table *table = nullptr;
     if (!cluster_catalog(cluster, &request.catalog, error) || !stored_posts_table(cluster, &stats, error) ||
         !cluster_table(cluster, name, false, &table, error))
         return false;
@@ -120,7 +120,7 @@ bool posts_from_system_stats(struct cluster *cluster, const char *name, struct t
         return fail(error, STATUS_REFUSED,
                     "the sources do not hold SYSTEM.STATS; add its folder, or run rekindle stats");
     request.table = table;
-    key_ranges regions = {0};
+    key_ranges regions = {};
     int64_t newest = 0;
     struct guideposts_writer *writer = start_tree(&request, &regions);
     bool ok = stored_posts_read(stats, name, writer, &newest, error);

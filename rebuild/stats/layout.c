@@ -36,10 +36,10 @@ static json_t *layout_json(const struct table_info *table, struct arena *arena) 
 }
 
 char *key_layouts_describe(const struct catalog *catalog, const char *hbase_table, enum family_choice families) {
-    table_list residents = {0};
+    table_list residents = {};
     catalog_tables_in(catalog, hbase_table, &residents);
     json_t *layouts = memory_checked(json_array());
-    struct arena arena = {0};
+    struct arena arena = {};
     vector_each (table, &residents) {
         bool counted =
             families & (family_is_local_index((*table)->empty_family) ? FAMILIES_LOCAL_INDEX : FAMILIES_DATA);
@@ -67,8 +67,8 @@ static bool read_field(int type, int size, bool descending, struct phoenix_field
 }
 
 static bool read_column(json_t *column, struct arena *arena, struct phoenix_field *field, struct key_column *part) {
-    const char *name = NULL;
-    const char *implied = NULL;
+    const char *name = nullptr;
+    const char *implied = nullptr;
     int types[2];
     int sizes[2];
     int descending = 0;
@@ -81,13 +81,13 @@ static bool read_column(json_t *column, struct arena *arena, struct phoenix_fiel
 }
 
 static bool read_layout(json_t *object, struct arena *arena, struct key_layout *layout) {
-    const char *name = NULL;
-    const char *family = NULL;
+    const char *name = nullptr;
+    const char *family = nullptr;
     int local = 0;
     int buckets = 0;
     int order_optimized = 0;
     json_int_t row_size = 0;
-    json_t *columns = NULL;
+    json_t *columns = nullptr;
     if (json_unpack(object, "{ss ss sb si sb sI so}", "name", &name, "family", &family, "local", &local, "salt_buckets",
                     &buckets, "order_optimized", &order_optimized, "row_size", &row_size, "columns", &columns) ||
         buckets < 0 || buckets > SALT_MAX_BUCKETS || row_size <= 0 || json_array_size(columns) > KEY_MAX_FIELDS)
@@ -138,7 +138,7 @@ static bool find_named(const struct key_layout *layouts, size_t count, const cha
 
 bool key_layout_find(const struct guideposts *posts, const char *name, struct arena *arena,
                      const struct key_layout **layout, struct error *error) {
-    json_t *notes = json_loadb((const char *)posts->notes.data, posts->notes.size, 0, NULL);
+    json_t *notes = json_loadb((const char *)posts->notes.data, posts->notes.size, 0, nullptr);
     size_t count = json_array_size(notes);
     struct key_layout *layouts = arena_array(arena, count, sizeof *layouts);
     bool ok = json_is_array(notes);
@@ -149,6 +149,6 @@ bool key_layout_find(const struct guideposts *posts, const char *name, struct ar
         return fail(error, STATUS_DAMAGED, "the guide posts of %s describe its keys wrongly", posts->table);
     if (name && strcmp(name, posts->table) != 0)
         return find_named(layouts, count, name, arena, layout, error);
-    *layout = count == 1 || (count && !layouts[0].shares_table) ? &layouts[0] : NULL;
+    *layout = count == 1 || (count && !layouts[0].shares_table) ? &layouts[0] : nullptr;
     return true;
 }

@@ -42,7 +42,7 @@ static bool fill_tree(const struct guideposts *posts, struct disk_file *file, st
 }
 
 static void add_quoted(struct buffer *text, struct bytes field) {
-    size_t size = csv_write(NULL, 0, field.data, field.size);
+    size_t size = csv_write(nullptr, 0, field.data, field.size);
     csv_write(buffer_extend(text, size), size, field.data, field.size);
     buffer_add_byte(text, ',');
 }
@@ -62,7 +62,7 @@ static bool write_text(struct disk_file *file, struct buffer *text, struct error
 
 static bool add_family_lines(const struct guideposts *posts, const struct post_family *family, struct buffer *text,
                              struct disk_file *file, struct error *error) {
-    struct buffer names = {0};
+    struct buffer names = {};
     add_quoted(&names, bytes_of(posts->table));
     add_quoted(&names, family->name);
     if (post_family_has_marker(family))
@@ -80,7 +80,7 @@ static bool add_family_lines(const struct guideposts *posts, const struct post_f
 }
 
 static bool fill_csv(const struct guideposts *posts, struct disk_file *file, struct error *error) {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_add(&text, BYTES("PHYSICAL_NAME,COLUMN_FAMILY,GUIDE_POST_KEY,GUIDE_POSTS_WIDTH,GUIDE_POSTS_ROW_COUNT\n"));
     bool ok = true;
     for (size_t family = 0; ok && family < posts->families.count; family++)
@@ -99,7 +99,7 @@ struct replacement {
 };
 
 static bool find_system_stats(struct cluster *cluster, struct table **stats, struct error *error) {
-    const struct catalog *catalog = NULL;
+    const struct catalog *catalog = nullptr;
     if (!cluster_catalog(cluster, &catalog, error))
         return false;
     if (catalog_release(catalog) < RELEASE_4_7)
@@ -123,7 +123,7 @@ static bool plan_replacement(struct cluster *cluster, const struct guideposts *p
         return fail(error, STATUS_REFUSED, "one of them has the last possible timestamp");
     /* Not the time of this run, so that whatever Phoenix has collected since the copy wins. */
     plan->timestamp = MAX(plan->newest_old + 1, MIN(as_of, time_now()));
-    return stored_posts_replace(&plan->old, posts, plan->timestamp, NULL, error);
+    return stored_posts_replace(&plan->old, posts, plan->timestamp, nullptr, error);
 }
 
 static bool write_replacement(struct publishing *publishing, const struct replacement *plan, size_t number,
@@ -140,7 +140,7 @@ static bool write_replacement(struct publishing *publishing, const struct replac
 /* `plan` is NULL if the posts are not to be loaded. */
 static json_t *statistics_json(const struct guideposts *posts, const struct replacement *plan) {
     json_t *families = memory_checked(json_array());
-    struct buffer name = {0};
+    struct buffer name = {};
     vector_each (family, &posts->families) {
         buffer_set(&name, family->name);
         json_array_append_new(
@@ -149,7 +149,7 @@ static json_t *statistics_json(const struct guideposts *posts, const struct repl
     }
     buffer_free(&name);
     return memory_checked(json_pack("{so so so so so}", "table", json_text(posts->table), "families", families,
-                                    "loads_into", json_text(plan ? table_name(plan->stats) : NULL), "replaces_until",
+                                    "loads_into", json_text(plan ? table_name(plan->stats) : nullptr), "replaces_until",
                                     plan ? json_integer(plan->newest_old) : json_null(), "timestamp",
                                     plan ? json_integer(plan->timestamp) : json_null()));
 }
@@ -159,16 +159,16 @@ bool posts_publish(struct cluster *cluster, const struct guideposts *posts, int6
     if (strchr(posts->table, '/'))
         return fail(error, STATUS_DAMAGED, "%s is not the name of an HBase table", posts->table);
     struct publishing publishing = {.posts = posts, .folder = folder};
-    struct replacement plan = {0};
+    struct replacement plan = {};
     json_t *published = json_object_get(manifest, "statistics");
     bool loads = plan_replacement(cluster, posts, as_of, &plan, error);
-    *kept = loads ? NULL : arena_printf(arena, "new ones could not retire them: %s", error->message);
+    *kept = loads ? nullptr : arena_printf(arena, "new ones could not retire them: %s", error->message);
     bool ok = (loads || error->status != STATUS_IO) && write_stats_file(&publishing, "csv", fill_csv, error) &&
               write_stats_file(&publishing, "guideposts", fill_tree, error) &&
               (!loads || write_replacement(&publishing, &plan, json_array_size(published), error));
     if (ok) {
         manifest_add_files(manifest, &publishing.files);
-        json_array_append_new(published, statistics_json(posts, loads ? &plan : NULL));
+        json_array_append_new(published, statistics_json(posts, loads ? &plan : nullptr));
     }
     guideposts_close(&plan.old);
     buffer_free(&plan.old_image);

@@ -20,7 +20,7 @@ static bool parse_row_key(struct bytes text, struct buffer *key, struct error *e
             if (text.size - at < 4 || text.data[at + 1] != 'x' || !isxdigit(text.data[at + 2]) ||
                 !isxdigit(text.data[at + 3]))
                 return fail(error, STATUS_USAGE, "in a row key, a backslash must start \\xNN; write \\x5C for one");
-            byte = (uint8_t)strtoul((char[]){(char)text.data[at + 2], (char)text.data[at + 3], 0}, NULL, 16);
+            byte = (uint8_t)strtoul((char[]){(char)text.data[at + 2], (char)text.data[at + 3], 0}, nullptr, 16);
             at += 3;
         }
         buffer_add_byte(key, byte);
@@ -35,7 +35,7 @@ static struct bytes joined(struct arena *arena, struct bytes head, struct bytes 
 }
 
 static void add_behind(struct range_builder *builder, struct bytes prefix, struct key_range range) {
-    struct buffer end = {0};
+    struct buffer end = {};
     buffer_add(&end, prefix);
     buffer_add(&end, range.to);
     if (!range.to.size)
@@ -94,13 +94,13 @@ static bool check_order(struct key_range range, struct error *error) {
 
 static bool add_row_keys(struct range_builder *builder, const struct bytes ends[2], bool is_prefix,
                          struct error *error) {
-    struct buffer from = {0};
-    struct buffer to = {0};
+    struct buffer from = {};
+    struct buffer to = {};
     bool ok = parse_row_key(ends[0], &from, error) && parse_row_key(ends[1], &to, error);
     struct key_range range = {buffer_bytes(&from), buffer_bytes(&to)};
     ok = ok && check_order(range, error);
     if (ok && is_prefix)
-        add_behind(builder, range.from, (struct key_range){0});
+        add_behind(builder, range.from, (struct key_range){});
     else if (ok)
         add_behind(builder, BYTES(""), range);
     buffer_free(&from);
@@ -130,7 +130,7 @@ static bool find_direction(const struct key_form *form, const literal_list ends[
     size_t same = 0;
     while (same < MIN(ends[0].count, ends[1].count) && bytes_equal(ends[0].items[same], ends[1].items[same]))
         same++;
-    const char *deciding = NULL;
+    const char *deciding = nullptr;
     size_t position = 0;
     for (size_t i = 0; i < form->schema.count && position < MAX(ends[0].count, ends[1].count); i++) {
         if (form->parts[i].implied.size || position++ < same)
@@ -147,9 +147,9 @@ static bool find_direction(const struct key_form *form, const literal_list ends[
 
 static bool add_values(struct range_builder *builder, const struct bytes ends[2], bool is_prefix, struct error *error) {
     const struct key_form *form = &builder->layout->form;
-    literal_list literals[2] = {0};
-    struct key_bounds low = {0};
-    struct key_bounds high = {0};
+    literal_list literals[2] = {};
+    struct key_bounds low = {};
+    struct key_bounds high = {};
     bool whole_values = split_literals(ends[0], &literals[0]);
     split_literals(ends[1], &literals[1]);
     bool descending = false;

@@ -2,9 +2,9 @@
 
 bool read_repair_open(struct read_repair *repair, struct cluster *cluster, const char *index_label,
                       const struct table *index_table, struct error *error) {
-    *repair = (struct read_repair){0};
-    const struct catalog *catalog = NULL;
-    const struct index_info *index = NULL;
+    *repair = (struct read_repair){};
+    const struct catalog *catalog = nullptr;
+    const struct index_info *index = nullptr;
     if (!cluster_catalog(cluster, &catalog, error) || !catalog_find_index(catalog, index_label, &index, error) ||
         !cluster_read_table(cluster, index->data_table, &repair->data, error))
         return false;
@@ -40,9 +40,9 @@ static enum step find_data_row(const struct read_repair *repair, struct repair_r
 
 bool read_repair_row(const struct read_repair *repair, struct repair_room *room, struct row *row, struct error *error) {
     row_clear(row);
-    if (!maintainer_data_key(repair->maintainer, 0, row->key, (struct key_range){0}, &room->data_key))
+    if (!maintainer_data_key(repair->maintainer, 0, row->key, (struct key_range){}, &room->data_key))
         return true;
-    struct row *state = NULL;
+    struct row *state = nullptr;
     enum step step = find_data_row(repair, room, &state, error);
     if (step != STEP_ITEM)
         return step == STEP_END;

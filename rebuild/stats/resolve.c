@@ -50,7 +50,7 @@ static uint64_t count_cells(uint64_t width, struct bytes key, struct family_run 
         count->since_post.bytes += size;
         if (count->since_post.bytes >= width && !posted) {
             post_list_add(&count->posts, &(struct guide_post){key, count->since_post.rows, count->since_post.bytes});
-            count->since_post = (struct row_total){0};
+            count->since_post = (struct row_total){};
             posted = true;
         }
     }
@@ -69,13 +69,13 @@ static bool read_span(const struct resolving *resolving, struct counted_rows *ro
                       struct family_count *counts, struct error *error) {
     const struct count_rules *rules = resolving->tally->rules;
     size_t size_before = size_of_posts(rules, counts);
-    struct row_total seen = {0};
-    struct row *row = NULL;
+    struct row_total seen = {};
+    struct row *row = nullptr;
     enum step step = STEP_ITEM;
     while (seen.rows < span->total.rows &&
            (step = counted_rows_next(resolving->tally, rows, &row, error)) == STEP_ITEM) {
         seen.rows += row->cells.count > 0;
-        for (struct family_run run = {0}; next_counted_run(rules, row, &run);)
+        for (struct family_run run = {}; next_counted_run(rules, row, &run);)
             seen.bytes += count_cells(rules->width, row->key, run, &counts[run.family]);
     }
     if (step == STEP_FAILED)
@@ -99,7 +99,7 @@ static bool go_to_span(const struct resolving *resolving, size_t piece, const st
 static bool resolve_piece(const struct resolving *resolving, size_t piece, struct family_count *counts,
                           struct error *error) {
     const struct post_tally *tally = resolving->tally;
-    struct counted_rows rows = {0};
+    struct counted_rows rows = {};
     bool ok = true;
     bool in_place = false;
     for (size_t at = 0; ok && at < tally->counted[piece].spans.count; at++) {
@@ -117,8 +117,7 @@ static bool resolve_piece(const struct resolving *resolving, size_t piece, struc
     return ok;
 }
 
-static bool resolve_region(void *context, size_t region, unsigned worker, struct error *error) {
-    (void)worker;
+static bool resolve_region(void *context, size_t region, unsigned, struct error *error) {
     const struct resolving *resolving = context;
     struct family_count *counts = &resolving->families[region * resolving->tally->rules->families.count];
     for (size_t piece = resolving->first_piece[region]; piece < resolving->first_piece[region + 1]; piece++)
@@ -128,7 +127,7 @@ static bool resolve_region(void *context, size_t region, unsigned worker, struct
 }
 
 static void write_posts(const struct post_list *posts, struct guideposts_writer *writer) {
-    struct buffer key = {0};
+    struct buffer key = {};
     for (struct scanner scanner = scanner_of(buffer_bytes(&posts->encoded)); scanner_left(&scanner);) {
         struct guide_post post = scan_post(&scanner, &key);
         guideposts_writer_add(writer, &post);

@@ -30,7 +30,7 @@ static bool is_scanned_whole(const struct family_rules *family, const struct row
 
 /* Moves the cells that HBase's scan returns down to `kept`, and returns their end. */
 static struct cell *keep_scanned(const struct family_rules *family, struct family_run run, struct cell *kept) {
-    struct bytes qualifier = {0};
+    struct bytes qualifier = {};
     uint32_t version = 0;
     for (const struct cell *cell = run.start; cell < run.end; cell++) {
         version = bytes_equal(cell->qualifier, qualifier) ? version + 1 : 1;
@@ -62,9 +62,9 @@ static bool row_has_expired(const struct count_rules *rules, const struct row *r
     return empty && empty->timestamp < rules->rows_expired_before;
 }
 
-static __attribute__((noinline)) void keep_scanned_families(const struct count_rules *rules, struct row *row) {
+[[gnu::noinline]] static void keep_scanned_families(const struct count_rules *rules, struct row *row) {
     struct cell *kept = row->cells.items;
-    for (struct family_run run = {0}; next_family_run(rules, row, &run);) {
+    for (struct family_run run = {}; next_family_run(rules, row, &run);) {
         const struct family_rules *family = &rules->families.items[run.family];
         if (is_scanned_whole(family, row) && kept == run.start)
             kept += run.end - run.start;

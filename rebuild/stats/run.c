@@ -15,7 +15,7 @@ struct stats_run {
 };
 
 static bool look_for(struct stats_run *run, const char *name, bool expected, struct error *error) {
-    struct table *table = NULL;
+    struct table *table = nullptr;
     if (json_object_get(run->seen, name))
         return true;
     if (json_object_set_new_nocheck(run->seen, name, json_true()))
@@ -30,7 +30,7 @@ static bool look_for(struct stats_run *run, const char *name, bool expected, str
 }
 
 static bool add_with_indexes(struct stats_run *run, const struct table_info *table, struct error *error) {
-    table_list homes = {0};
+    table_list homes = {};
     catalog_table_and_indexes(run->catalog, table, &homes);
     bool ok = true;
     for (size_t i = 0; ok && i < homes.count; i++)
@@ -47,7 +47,7 @@ static bool choose_tables(struct stats_run *run, struct error *error) {
         return false;
     if (!cluster_catalog_table(run->cluster))
         return fail(error, STATUS_REFUSED, "the sources lack SYSTEM.CATALOG, which says what to count; add its folder");
-    table_list wanted = {0};
+    table_list wanted = {};
     bool ok = true;
     if (!run->options->tables.count)
         catalog_base_tables(run->catalog, &wanted);
@@ -55,7 +55,7 @@ static bool choose_tables(struct stats_run *run, struct error *error) {
         ok = catalog_find_table(run->catalog, run->options->tables.items[i], vector_add(&wanted), error);
     for (size_t i = 0; ok && i < wanted.count; i++) {
         const char *name = wanted.items[i]->hbase_table;
-        struct table *table = NULL;
+        struct table *table = nullptr;
         ok = add_with_indexes(run, wanted.items[i], error) && cluster_table(run->cluster, name, false, &table, error) &&
              (table || !run->options->tables.count ||
               fail(error, STATUS_REFUSED, "the sources do not hold %s; add its folder or a snapshot of it", name));
@@ -103,10 +103,10 @@ static bool fill_folder(const struct stats_run *run, const char *folder, struct 
 
 bool run_stats(struct cluster *cluster, const struct stats_options *options, struct stats_result *result,
                struct error *error) {
-    *result = (struct stats_result){0};
+    *result = (struct stats_result){};
     struct stats_run run = {
         .cluster = cluster, .options = options, .result = result, .seen = memory_checked(json_object())};
-    struct output_folder *folder = NULL;
+    struct output_folder *folder = nullptr;
     bool ok = choose_tables(&run, error) && output_folder_open(options->output, &folder, error);
     if (ok) {
         ok = fill_folder(&run, output_folder_staging(folder), error) && output_folder_commit(folder, error);

@@ -12,7 +12,7 @@
 enum { NUMBER_SIZE = 8 };
 
 bool stored_posts_table(struct cluster *cluster, struct table **stats, struct error *error) {
-    const char *name = NULL;
+    const char *name = nullptr;
     return cluster_system_table_name(cluster, "STATS", &name, error) && cluster_read_table(cluster, name, stats, error);
 }
 
@@ -40,14 +40,14 @@ static bool read_row(struct stats_reader *reader, struct row *row, struct error 
     if (!row->cells.count || row->key.size <= reader->table_size + 1)
         return true;
     struct bytes family = bytes_after(row->key, reader->table_size + 1);
-    struct guide_post post = {0};
+    struct guide_post post = {};
     const uint8_t *separator = memchr(family.data, 0, family.size);
     if (separator) {
         post.key = bytes_after(family, (size_t)(separator - family.data) + 1);
         family.size -= post.key.size + 1;
     }
     if (!read_count(row, ROWS_COLUMN, &post.rows) || !read_count(row, BYTES_COLUMN, &post.bytes)) {
-        struct buffer key = {0};
+        struct buffer key = {};
         buffer_add_escaped(&key, row->key);
         error_set(error, STATUS_DAMAGED, "%s: row %s has a count that is no BIGINT", table_name(reader->stats),
                   buffer_text(&key));
@@ -68,10 +68,10 @@ static bool read_region(struct stats_reader *reader, size_t region, struct key_r
     if (!key_ranges_overlap(piece.range, wanted))
         return true;
     piece.range = key_ranges_shared(piece.range, wanted);
-    struct table_cursor *cursor = NULL;
+    struct table_cursor *cursor = nullptr;
     if (!table_cursor_open(reader->stats, &piece, FAMILIES_DATA, &cursor, error))
         return false;
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step;
     while ((step = table_cursor_next(cursor, &row, error)) == STEP_ITEM && read_row(reader, row, error))
         ;

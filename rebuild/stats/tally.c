@@ -40,8 +40,7 @@ enum family_choice post_tally_families(const struct post_tally *tally) {
 }
 
 /* Once memory is spent, a piece's last span takes all its other rows, and resolving refuses. */
-static __attribute__((noinline)) struct span *add_span(struct post_tally *tally, struct piece_tally *piece,
-                                                       struct bytes key) {
+[[gnu::noinline]] static struct span *add_span(struct post_tally *tally, struct piece_tally *piece, struct bytes key) {
     struct span *last = piece->last;
     size_t size = sizeof(struct span) + tally->rules->families.count * sizeof(struct row_total);
     if (!post_tally_reserve(tally, sizeof(struct span *) + size + key.size) && last)
@@ -59,7 +58,7 @@ static inline void add_counted(struct post_tally *tally, size_t piece, const str
     if (!span || span->total.bytes >= tally->span_bytes)
         span = add_span(tally, &tally->counted[piece], row->key);
     span->total.rows++;
-    for (struct family_run run = {0}; next_counted_run(tally->rules, row, &run);) {
+    for (struct family_run run = {}; next_counted_run(tally->rules, row, &run);) {
         uint64_t bytes = 0;
         for (const struct cell *cell = run.start; cell < run.end; cell++)
             bytes += counted_size(row->key, cell);
@@ -102,14 +101,13 @@ struct reading {
     const struct table *table;
 };
 
-static bool read_piece(void *context, size_t piece, unsigned worker, struct error *error) {
-    (void)worker;
+static bool read_piece(void *context, size_t piece, unsigned, struct error *error) {
     const struct reading *reading = context;
     struct post_tally *tally = reading->tally;
-    struct counted_rows rows = {0};
+    struct counted_rows rows = {};
     if (!table_cursor_open(reading->table, &tally->pieces[piece], post_tally_families(tally), &rows.cursor, error))
         return false;
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step;
     while ((step = counted_rows_next(tally, &rows, &row, error)) == STEP_ITEM)
         add_counted(tally, piece, row);

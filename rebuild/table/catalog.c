@@ -5,8 +5,8 @@
 
 static bool add_region(const struct catalog_sink *sink, const struct table *table, size_t region, struct error *error) {
     struct table_cursor *cursor = table_cursor_for_region(table, region, FAMILIES_DATA);
-    enum step step = table_cursor_seek(cursor, (struct bytes){0}, error) ? STEP_ITEM : STEP_FAILED;
-    struct row *row = NULL;
+    enum step step = table_cursor_seek(cursor, (struct bytes){}, error) ? STEP_ITEM : STEP_FAILED;
+    struct row *row = nullptr;
     while (step == STEP_ITEM && (step = table_cursor_next(cursor, &row, error)) == STEP_ITEM) {
         row_keep_newest(row);
         if (row->cells.count && !sink->take_row(sink->context, row, error))
@@ -17,12 +17,12 @@ static bool add_region(const struct catalog_sink *sink, const struct table *tabl
 }
 
 static bool add_system_catalog(struct cluster *cluster, const struct catalog_sink *sink, struct error *error) {
-    const char *name = NULL;
-    struct table *table = NULL;
+    const char *name = nullptr;
+    struct table *table = nullptr;
     if (!cluster_system_table_name(cluster, "CATALOG", &name, error) ||
         !cluster_read_table(cluster, name, &table, error))
         return false;
-    cluster->catalog_table = table ? name : NULL;
+    cluster->catalog_table = table ? name : nullptr;
     bool ok = true;
     for (size_t i = 0; ok && table && i < table->regions.count; i++)
         ok = add_region(sink, table, i, error);
@@ -37,11 +37,11 @@ static bool add_system_catalog(struct cluster *cluster, const struct catalog_sin
 }
 
 static bool add_descriptors(struct layout *layout, const struct catalog_sink *sink, struct error *error) {
-    const name_list *names = NULL;
+    const name_list *names = nullptr;
     if (!layout_table_names(layout, &names, error))
         return false;
     vector_each (name, names) {
-        const struct table_descriptor *descriptor = NULL;
+        const struct table_descriptor *descriptor = nullptr;
         bool ok = layout_descriptor(layout, *name, &descriptor, error) &&
                   (!descriptor || sink->take_descriptor(sink->context, descriptor, error));
         /* One table's damage is reported when that table is needed. */

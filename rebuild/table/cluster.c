@@ -8,7 +8,7 @@ bool cluster_open(const source_list *sources, const struct cluster_options *opti
                   struct cluster **cluster, struct error *error) {
     struct cluster *fresh = memory_new(struct cluster);
     *fresh = (struct cluster){.sources = sources, .options = options, .resources = resources};
-    const location_list *segments = NULL;
+    const location_list *segments = nullptr;
     bool ok = layout_open(sources, &fresh->layout, error);
     for (size_t i = 0; ok && i < options->snapshots.count; i++)
         ok = layout_prefer_snapshot(fresh->layout, options->snapshots.items[i], error);
@@ -16,7 +16,7 @@ bool cluster_open(const source_list *sources, const struct cluster_options *opti
          wal_survey_open(segments, resources, &fresh->survey, error);
     if (!ok)
         cluster_close(fresh);
-    *cluster = ok ? fresh : NULL;
+    *cluster = ok ? fresh : nullptr;
     return ok;
 }
 
@@ -98,7 +98,7 @@ static bool check_semantics(const struct table *table, struct error *error) {
 
 static bool examine(struct table *table, struct error *error) {
     /* Telling live regions from unborn ones needs a first look at the WALs. */
-    const log_needs none = {0};
+    const log_needs none = {};
     if (!layout_table(table->cluster->layout, table->name, &table->stored, error) ||
         !log_survey(table->cluster, &none, INT64_MAX, error) || !regions_choose(table, error))
         return false;
@@ -108,7 +108,7 @@ static bool examine(struct table *table, struct error *error) {
 
 bool cluster_table(struct cluster *cluster, const char *name, bool unlogged, struct table **table,
                    struct error *error) {
-    *table = NULL;
+    *table = nullptr;
     vector_each (known, &cluster->tables) {
         if (!strcmp((*known)->name, name)) {
             *table = *known;
@@ -144,11 +144,11 @@ bool cluster_read_table(struct cluster *cluster, const char *name, struct table 
 
 /* Whether the sources have a table's descriptor, or else its regions in hbase:meta. */
 static bool is_known(struct cluster *cluster, const char *name, bool in_meta, bool *known, struct error *error) {
-    const struct table_descriptor *descriptor = NULL;
-    struct meta_regions meta = {0};
+    const struct table_descriptor *descriptor = nullptr;
+    struct meta_regions meta = {};
     bool ok = in_meta ? meta_regions_of(cluster, name, &meta, error)
                       : layout_descriptor(cluster->layout, name, &descriptor, error);
-    *known = descriptor != NULL;
+    *known = descriptor != nullptr;
     vector_each (region, &meta)
         *known = *known || region->live;
     return ok;

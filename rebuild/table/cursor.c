@@ -74,7 +74,7 @@ static struct table_cursor *cursor_new(struct table_cursor settings, size_t numb
     cursor->families = stored;
     if (stored && sorter_size(table->edits, 0)) {
         cursor->edits = sorter_read(table->edits, 0);
-        *vector_add(&cursor->inputs) = (struct input){0};
+        *vector_add(&cursor->inputs) = (struct input){};
     }
     return cursor;
 }
@@ -86,7 +86,7 @@ static bool cursor_open(struct table_cursor settings, const struct table_piece *
     if (table_cursor_seek(*cursor, piece->range.from, error))
         return true;
     table_cursor_close(*cursor);
-    *cursor = NULL;
+    *cursor = nullptr;
     return false;
 }
 
@@ -133,7 +133,7 @@ static bool seek(struct table_cursor *cursor, struct input *input, struct bytes 
 
 bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct error *error) {
     /* The key may be borrowed from an input that is about to move. */
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_add(&copy, bytes_compare(key, cursor->range.from) < 0 ? cursor->range.from : key);
     cursor->leaders.count = cursor->bound.size = 0;
     bool ok = true;
@@ -151,7 +151,7 @@ bool table_cursor_seek(struct table_cursor *cursor, struct bytes key, struct err
 
 static bool refuse_row(const struct table_cursor *cursor, const char *fault, struct error *error) {
     enum { SHOWN_BYTES = 200 };
-    struct buffer key = {0};
+    struct buffer key = {};
     buffer_add_escaped(&key, (struct bytes){cursor->row.key.data, MIN(cursor->row.key.size, SHOWN_BYTES)});
     error_set(error, STATUS_REFUSED, "the row '%s' of %s %s", buffer_text(&key), cursor->table->name, fault);
     buffer_free(&key);
@@ -159,7 +159,7 @@ static bool refuse_row(const struct table_cursor *cursor, const char *fault, str
 }
 
 static bool refuse_large_row(const struct table_cursor *cursor, struct error *error) {
-    _Static_assert(ROW_MAX_SIZE == 1024 << 20, "the message states the limit");
+    static_assert(ROW_MAX_SIZE == 1024 << 20, "the message states the limit");
     return refuse_row(cursor, "is above the limit of 1024 MiB with all its versions" COMPACT_IT, error);
 }
 
@@ -252,7 +252,7 @@ static bool look_up(struct table_cursor *cursor, struct input *input, struct byt
         return false;
     if (may_hold && !seek(cursor, input, key, error))
         return false;
-    const struct bytes *found = may_hold ? peek(cursor, input) : NULL;
+    const struct bytes *found = may_hold ? peek(cursor, input) : nullptr;
     return !found || !bytes_equal(*found, key) || read_input(cursor, input, error);
 }
 
@@ -292,7 +292,7 @@ static enum step read_leaders(struct table_cursor *cursor, struct error *error) 
     heap_advance(leaders, peek(cursor, leaders->items[0].input));
     if (!leaders->count || !key_range_ends_after(cursor->range, leaders->items[0].key))
         return STEP_END;
-    const struct bytes *second = NULL;
+    const struct bytes *second = nullptr;
     for (;;) {
         const struct input *input = leaders->items[0].input;
         if (!read_input(cursor, input, error))

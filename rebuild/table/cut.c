@@ -45,7 +45,7 @@ uint64_t table_size(const struct table *table, enum family_choice families) {
 
 static bool weigh_file(struct hfile *file, uint64_t spacing, struct arena *arena, weight_list *weights,
                        struct error *error) {
-    hfile_landmarks landmarks = {0};
+    hfile_landmarks landmarks = {};
     bool ok = hfile_facts(file)->size < spacing || hfile_find_landmarks(file, spacing, arena, &landmarks, error);
     uint64_t reached = 0;
     vector_each (landmark, &landmarks) {
@@ -72,7 +72,7 @@ static bool weigh_files(const struct table *table, const struct region *region, 
 }
 
 static void weigh_edits(const struct table *table, struct key_range range, weight_list *weights) {
-    const struct key_sample *sample = table->edits ? sorter_sample(table->edits, 0) : NULL;
+    const struct key_sample *sample = table->edits ? sorter_sample(table->edits, 0) : nullptr;
     for (size_t i = 0; sample && i < sample->keys.count; i++) {
         if (key_range_holds(range, sample->keys.items[i].key))
             *vector_add(weights) =
@@ -89,8 +89,8 @@ static bool cut_region(struct table *table, size_t number, enum family_choice fa
     const struct region *region = &table->regions.items[number];
     uint64_t left = files_size(table, region, families) + unflushed_size(region);
     struct table_piece piece = {.region = number, .range = region->info.range};
-    struct arena arena = {0};
-    weight_list weights = {0};
+    struct arena arena = {};
+    weight_list weights = {};
     bool ok = true;
     if (left > piece_size) {
         ok = weigh_files(table, region, families, piece_size / LANDMARKS_PER_PIECE, &arena, &weights, error);

@@ -76,7 +76,7 @@ static inline void edit_finish_cell(struct edit_reader *reader, uint8_t flags, s
         reader->at += sizeof reader->timestamp;
     }
     cell->value = delimited_take(&reader->at);
-    cell->tags = __builtin_expect(flags & EDIT_HAS_TAGS, 0) ? delimited_take(&reader->at) : (struct bytes){0};
+    cell->tags = __builtin_expect(flags & EDIT_HAS_TAGS, 0) ? delimited_take(&reader->at) : (struct bytes){};
     cell->timestamp = reader->timestamp;
     cell->sequence = reader->sequence;
     cell->origin = reader->origin-- | (flags & EDIT_SUPERSEDED ? ORIGIN_SUPERSEDED : 0);

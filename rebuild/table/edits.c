@@ -91,7 +91,7 @@ static inline int compare_places(const void *a, const void *b, void *cells) {
 /* Returns the cells' places in sorted order. Phoenix logs them in that of a hash table, which is the same for all the
  * rows of a statement. */
 static const uint32_t *sort_cells(struct reading *reading, struct wal_cell *cells, size_t count) {
-    __auto_type order = &reading->orders[count % ORDERS];
+    auto order = &reading->orders[count % ORDERS];
     if (order->count != count) {
         order->count = 0;
         for (uint32_t place = 0; place < count; place++)
@@ -119,7 +119,7 @@ static bool add_row(struct reading *reading, const struct wal_entry *entry, size
 
     struct wal_cell *cells = entry->cells.items + first;
     const uint32_t *order = sort_cells(reading, cells, end - first);
-    const struct cell *stored = NULL;
+    const struct cell *stored = nullptr;
     enum cell_use use = CELL_UNWANTED;
     for (size_t i = 0; i < end - first; i++) {
         const struct cell *cell = &cells[order[i]].cell;
@@ -130,7 +130,7 @@ static bool add_row(struct reading *reading, const struct wal_entry *entry, size
                 return refuse_lagging_family(reading, cell->family, error);
         }
         if (use != CELL_UNWANTED) {
-            to = edit_store_cell(to, cell, new_family ? NULL : stored, use == CELL_SUPERSEDED);
+            to = edit_store_cell(to, cell, new_family ? nullptr : stored, use == CELL_SUPERSEDED);
             stored = cell;
         }
     }
@@ -156,11 +156,11 @@ static bool add_entry(struct reading *reading, const struct wal_entry *entry, st
 static bool read_stretch(void *context, size_t task, unsigned worker, struct error *error) {
     struct reading reading = {.loading = context, .worker = worker};
     const struct log_span *stretch = reading.loading->stretches.items[task];
-    struct wal_reader *reader = NULL;
+    struct wal_reader *reader = nullptr;
     if (!wal_reader_open(stretch->location.source, stretch->location.path, stretch->span.from, stretch->span.to,
                          wants_entry, &reading, &reader, error))
         return false;
-    const struct wal_entry *entry = NULL;
+    const struct wal_entry *entry = nullptr;
     enum step step;
     while ((step = wal_reader_next(reader, &entry, error)) == STEP_ITEM && add_entry(&reading, entry, error))
         continue;
@@ -198,7 +198,7 @@ static void choose_feeds(struct loading *loading) {
     }
     vector_each (ancestor, &table->ancestors) {
         if (loading->history || !table->stored)
-            add_feed(loading, (struct feed){bytes_of(ancestor->info.name), NULL, ancestor->from}, &ancestor->log);
+            add_feed(loading, (struct feed){bytes_of(ancestor->info.name), nullptr, ancestor->from}, &ancestor->log);
     }
     vector_sort(&loading->feeds, compare_feeds);
     vector_sort(&loading->stretches, compare_stretches);
@@ -244,11 +244,11 @@ static bool load(struct table *table, bool history, const stretch_list *given, s
 }
 
 bool table_load_edits(struct table *table, struct error *error) {
-    return table->edits || load(table, false, NULL, error);
+    return table->edits || load(table, false, nullptr, error);
 }
 
 bool table_load_history(struct table *table, struct error *error) {
-    return load(table, true, NULL, error);
+    return load(table, true, nullptr, error);
 }
 
 bool table_load_stretches(struct table *table, bool history, const stretch_list *stretches, struct error *error) {
@@ -257,5 +257,5 @@ bool table_load_stretches(struct table *table, bool history, const stretch_list 
 
 void table_release_edits(struct table *table) {
     sorter_free(table->edits);
-    table->edits = NULL;
+    table->edits = nullptr;
 }

@@ -27,7 +27,7 @@ static const struct family_life *life_of(const struct expiry *expiry, struct byt
         if (bytes_equal(life->family, family))
             return life;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_older_than(int64_t timestamp, int64_t now, int64_t time_to_live) {
@@ -48,7 +48,7 @@ typedef VECTOR(int64_t) write_times;
 
 /* Newest first; none if they are all within the TTL of each other. */
 static write_times scattered_writes(const struct row *row, int64_t time_to_live) {
-    write_times writes = {0};
+    write_times writes = {};
     int64_t oldest = INT64_MAX;
     vector_each (cell, &row->cells)
         oldest = MIN(oldest, cell->timestamp);
@@ -74,7 +74,7 @@ static int64_t end_of_last_pause(write_times writes, int64_t newest, int64_t tim
 /* A row lives as long as its writes follow each other within the TTL. Cells from before a longer pause had expired
  * when the row was written again, and stay so (TTLRegionScanner). Any version of any column counts as a write. */
 static bool expire_whole_row(struct row *row, const struct expiry *expiry, int64_t time_to_live, int64_t now) {
-    write_times stored = expiry->markers_may_count ? scattered_writes(row, time_to_live) : (write_times){0};
+    write_times stored = expiry->markers_may_count ? scattered_writes(row, time_to_live) : (write_times){};
     row_keep_unhidden(row);
     int64_t newest = row_newest_timestamp(row);
     int64_t alive_from = end_of_last_pause(scattered_writes(row, time_to_live), newest, time_to_live);
@@ -101,9 +101,9 @@ static bool may_expire(const struct row *row, const struct expiry *expiry) {
 
 /* HBase passes over an expired cell before it can hide another. */
 bool row_keep_current(struct row *row, const struct expiry *expiry, int64_t now) {
-    const struct family_life *whole = NULL;
+    const struct family_life *whole = nullptr;
     if (may_expire(row, expiry)) {
-        whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : NULL;
+        whole = expiry->row_family.size ? life_of(expiry, expiry->row_family) : nullptr;
         row_keep_if(row, cell,
                     !outlived_its_tag(cell, now) &&
                         (whole || !outlived_its_family(cell, life_of(expiry, cell->family), now)));

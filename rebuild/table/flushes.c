@@ -53,7 +53,7 @@ static void note_marker(struct hiding *hiding, const struct cell *marker) {
 /* `family` is the family's first cell, where its markers stand. */
 static bool column_depends(const struct region *region, const struct cell *family, const struct cell *cell,
                            const struct cell *end) {
-    struct hiding hiding = {0};
+    struct hiding hiding = {};
     bool uncovers = false;
     for (; cell < end; cell++) {
         if (cell->timestamp != hiding.timestamp)

@@ -38,6 +38,6 @@ static inline void heap_advance(key_heap *heap, const struct bytes *key) {
 /* The smallest key of the other inputs, or NULL. */
 static inline const struct bytes *heap_second(const key_heap *heap) {
     if (heap->count < 2)
-        return NULL;
+        return nullptr;
     return &heap->items[1 + (heap->count > 2 && bytes_compare(heap->items[2].key, heap->items[1].key) < 0)].key;
 }

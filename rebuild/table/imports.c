@@ -58,7 +58,7 @@ static bool add_cells(struct sorter *sorter, unsigned worker, const struct impor
         if (!to)
             return false;
         to = edit_store_header(to, assigned ? assigned : cell->sequence, import->rank);
-        sorter_end(sorter, worker, edit_store_cell(to, cell, NULL, false));
+        sorter_end(sorter, worker, edit_store_cell(to, cell, nullptr, false));
     }
     return true;
 }
@@ -67,9 +67,9 @@ static bool import_file(void *context, size_t task, unsigned worker, struct erro
     const struct importing *importing = context;
     const struct import *import = &importing->imports.items[task];
     struct hfile_cursor *cursor = hfile_cursor_new(import->file->hfile, 0);
-    struct row row = {0};
-    struct buffer key = {0};
-    bool ok = hfile_cursor_seek(cursor, (struct bytes){0}, error);
+    struct row row = {};
+    struct buffer key = {};
+    bool ok = hfile_cursor_seek(cursor, (struct bytes){}, error);
     while (ok && hfile_cursor_peek(cursor)) {
         row.cells.count = 0;
         ok = hfile_cursor_read(cursor, &row, error);
@@ -87,7 +87,7 @@ static bool import_file(void *context, size_t task, unsigned worker, struct erro
 static bool find_imports(struct importing *importing, const struct region *region, struct error *error) {
     vector_each (store, &region->stores) {
         vector_each (file, &store->files) {
-            const struct region_info *parent = NULL;
+            const struct region_info *parent = nullptr;
             if (!file->imported)
                 continue;
             if (!regions_find(importing->table, file->stored.parent, &parent, error))
@@ -106,7 +106,7 @@ static bool find_imports(struct importing *importing, const struct region *regio
 
 static bool compile_local_indexes(struct importing *importing, struct error *error) {
     const struct table *table = importing->table;
-    const struct catalog *catalog = NULL;
+    const struct catalog *catalog = nullptr;
     if (!cluster_catalog(table->cluster, &catalog, error))
         return false;
     importing->maintainer = maintainer_new(catalog, stored_descriptor(table), WRITE_PATH_LEGACY);

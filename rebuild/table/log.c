@@ -28,7 +28,7 @@ bool log_survey(struct cluster *cluster, const log_needs *needs, int64_t time, s
 }
 
 bool log_survey_recovered(struct table *table, struct error *error) {
-    location_list files = {0};
+    location_list files = {};
     vector_each (region, &table->regions) {
         for (size_t i = 0; region->stored && i < region->stored->recovered_edits.count; i++)
             *vector_add(&files) = region->stored->recovered_edits.items[i];
@@ -41,7 +41,7 @@ bool log_survey_recovered(struct table *table, struct error *error) {
 }
 
 static void collect_from(const struct wal_survey *survey, const char *name, bool recovered, struct region_log *log) {
-    const struct wal_region *region = survey ? wal_survey_region(survey, name) : NULL;
+    const struct wal_region *region = survey ? wal_survey_region(survey, name) : nullptr;
     if (!region)
         return;
     vector_each (span, &region->spans) {
@@ -90,12 +90,12 @@ static const struct log_span *span_holding(const struct region_log *log, uint64_
         if (span->span.first_sequence <= sequence && sequence <= span->span.last_sequence)
             return span;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A region that left a server and came back has a hole inside one segment, where the other server's entries belong. */
 static void find_absences(const struct region_log *log, uint64_t after, log_holes *holes) {
-    const struct wal_marker *closing = NULL;
+    const struct wal_marker *closing = nullptr;
     vector_each (marker, &log->markers) {
         if (marker->kind == MARKER_OPEN && closing && marker->sequence > MAX(closing->sequence, after) + 1) {
             struct log_hole hole = {MAX(closing->sequence, after),
@@ -108,7 +108,7 @@ static void find_absences(const struct region_log *log, uint64_t after, log_hole
                 *vector_add(holes) = hole;
         }
         if (marker->kind == MARKER_OPEN || marker->kind == MARKER_CLOSE)
-            closing = marker->kind == MARKER_CLOSE ? marker : NULL;
+            closing = marker->kind == MARKER_CLOSE ? marker : nullptr;
     }
 }
 
@@ -130,11 +130,11 @@ void log_find_holes(const struct region_log *log, uint64_t after, int64_t time, 
             hole.from_time = MAX(hole.from_time, span->span.last_time);
         }
     }
-    *vector_add(holes) = (struct log_hole){hole.last_seen, UINT64_MAX, hole.from_time, INT64_MAX, hole.before, NULL};
+    *vector_add(holes) = (struct log_hole){hole.last_seen, UINT64_MAX, hole.from_time, INT64_MAX, hole.before, nullptr};
 }
 
 const struct wal_marker *log_last_event(const struct region_log *log) {
-    const struct wal_marker *last = NULL;
+    const struct wal_marker *last = nullptr;
     vector_each (marker, &log->markers) {
         if (marker->kind == MARKER_OPEN || marker->kind == MARKER_CLOSE)
             last = marker;
@@ -143,13 +143,13 @@ const struct wal_marker *log_last_event(const struct region_log *log) {
 }
 
 const struct wal_marker *log_first_opening(const struct region_log *log) {
-    const struct wal_marker *first = log->markers.count ? log->markers.items : NULL;
+    const struct wal_marker *first = log->markers.count ? log->markers.items : nullptr;
     bool oldest = first && log->spans.count && first->sequence <= log->spans.items[0].span.first_sequence;
-    return oldest && first->kind == MARKER_OPEN ? first : NULL;
+    return oldest && first->kind == MARKER_OPEN ? first : nullptr;
 }
 
 const struct log_span *log_last_span(const struct region_log *log) {
-    const struct log_span *last = NULL;
+    const struct log_span *last = nullptr;
     vector_each (span, &log->spans) {
         if (!span->recovered && (!last || span->span.last_sequence >= last->span.last_sequence))
             last = span;

@@ -28,12 +28,12 @@ static void gather_cell(struct gathering *gathering, struct bytes row, const str
 }
 
 static bool gather_file(struct gathering *gathering, struct location location, struct error *error) {
-    struct hfile *file = NULL;
+    struct hfile *file = nullptr;
     if (!hfile_open(location.source, location.path, &file, error))
         return false;
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
-    struct row row = {0};
-    bool ok = hfile_cursor_seek(cursor, (struct bytes){0}, error);
+    struct row row = {};
+    bool ok = hfile_cursor_seek(cursor, (struct bytes){}, error);
     while (ok && hfile_cursor_peek(cursor)) {
         row.cells.count = 0;
         ok = hfile_cursor_read(cursor, &row, error);
@@ -47,7 +47,7 @@ static bool gather_file(struct gathering *gathering, struct location location, s
 }
 
 static bool gather_files(struct gathering *gathering, struct layout *layout, struct error *error) {
-    const struct stored_table *table = NULL;
+    const struct stored_table *table = nullptr;
     if (!layout_table(layout, META_TABLE, &table, error))
         return false;
     for (size_t i = 0; table && i < table->regions.count; i++) {
@@ -62,10 +62,10 @@ static bool gather_files(struct gathering *gathering, struct layout *layout, str
 }
 
 static bool gather_segment(struct gathering *gathering, struct location location, struct error *error) {
-    struct wal_reader *reader = NULL;
-    if (!wal_reader_open(location.source, location.path, 0, UINT64_MAX, NULL, NULL, &reader, error))
+    struct wal_reader *reader = nullptr;
+    if (!wal_reader_open(location.source, location.path, 0, UINT64_MAX, nullptr, nullptr, &reader, error))
         return false;
-    const struct wal_entry *entry = NULL;
+    const struct wal_entry *entry = nullptr;
     enum step step;
     while ((step = wal_reader_next(reader, &entry, error)) == STEP_ITEM) {
         vector_each (cell, &entry->cells)
@@ -97,12 +97,12 @@ static const struct cell *newest(const struct wal_cell *cells, size_t count, str
         if (bytes_equal(cells[i].cell.qualifier, qualifier))
             return &cells[i].cell;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *server_name(struct arena *arena, const struct cell *address, const struct cell *start) {
     if (!address || !start || !address->value.size || start->value.size != sizeof(int64_t))
-        return NULL;
+        return nullptr;
     char *name = arena_printf(arena, "%.*s,%" PRIu64, (int)address->value.size, (const char *)address->value.data,
                               load_be64(start->value.data));
     char *colon = strrchr(name, ':');
@@ -117,7 +117,7 @@ static const char *server_name(struct arena *arena, const struct cell *address, 
 static void add_region(struct meta *meta, const struct wal_cell *cells, size_t count) {
     const struct cell *info = newest(cells, count, BYTES("regioninfo"));
     const struct cell *removal = newest(cells, count, BYTES(""));
-    struct meta_region region = {0};
+    struct meta_region region = {};
     struct error ignored;
     if (!info || !region_info_from_cell(info->value, &meta->arena, &region.info, &ignored))
         return;
@@ -135,7 +135,7 @@ static int compare_regions(const void *a, const void *b) {
 }
 
 static bool load(struct cluster *cluster, struct error *error) {
-    struct gathering gathering = {0};
+    struct gathering gathering = {};
     bool read = gather_files(&gathering, cluster->layout, error) && gather_edits(&gathering, cluster->survey, error);
     if (read || error->status != STATUS_IO)
         cluster->meta = memory_new(struct meta);
@@ -152,7 +152,7 @@ static bool load(struct cluster *cluster, struct error *error) {
     }
     vector_free(&gathering.cells);
     arena_free(&gathering.arena);
-    return cluster->meta != NULL;
+    return cluster->meta != nullptr;
 }
 
 /* The regions of tables that sort before this one, and its own if `inclusive`. */
@@ -169,12 +169,12 @@ static size_t count_before(const struct meta *meta, const char *table, bool incl
 }
 
 bool meta_regions_of(struct cluster *cluster, const char *table, struct meta_regions *regions, struct error *error) {
-    *regions = (struct meta_regions){0};
+    *regions = (struct meta_regions){};
     if (!cluster->meta && !load(cluster, error))
         return false;
     size_t first = count_before(cluster->meta, table, false);
     regions->count = count_before(cluster->meta, table, true) - first;
-    regions->items = regions->count ? &cluster->meta->regions.items[first] : NULL;
+    regions->items = regions->count ? &cluster->meta->regions.items[first] : nullptr;
     return true;
 }
 
@@ -183,7 +183,7 @@ static int compare_name(const void *name, const void *region) {
 }
 
 const struct meta_region *meta_find(struct meta_regions regions, const char *name) {
-    return regions.count ? bsearch(name, regions.items, regions.count, sizeof *regions.items, compare_name) : NULL;
+    return regions.count ? bsearch(name, regions.items, regions.count, sizeof *regions.items, compare_name) : nullptr;
 }
 
 void meta_free(struct meta *meta) {

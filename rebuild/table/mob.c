@@ -11,7 +11,7 @@ static void close_file(struct mob_reader *reader) {
         hfile_cursor_free(reader->cursor);
         hfile_close(reader->file);
     }
-    reader->file = NULL;
+    reader->file = nullptr;
 }
 
 static bool open_file(struct mob_reader *reader, const struct table *table, const struct cell *cell,
@@ -27,7 +27,7 @@ static bool open_file(struct mob_reader *reader, const struct table *table, cons
         !(error->status != STATUS_IO && cell_find_tag(cell, TAG_MOB_TABLE, &writer) &&
           layout_mob_file(layout, arena_text(&reader->values, writer), cell->family, name, &location, error)))
         return false;
-    struct hfile *file = NULL;
+    struct hfile *file = nullptr;
     if (!hfile_open(location.source, location.path, &file, error))
         return false;
     reader->file = file;
@@ -89,7 +89,7 @@ bool mob_resolve(struct mob_reader *reader, const struct table *table, struct ro
         bool expired = row_has_expired(table, row, cell->family);
         if (error->status != STATUS_DAMAGED || (!expired && (history || is_current(reader, cell))))
             return false;
-        cell->value = (struct bytes){0};
+        cell->value = (struct bytes){};
     }
     return true;
 }

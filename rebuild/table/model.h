@@ -145,7 +145,7 @@ struct cluster {
 void table_discard(struct table *table);
 
 static inline const struct table_descriptor *stored_descriptor(const struct table *table) {
-    return table->stored ? table->stored->descriptor : NULL;
+    return table->stored ? table->stored->descriptor : nullptr;
 }
 
 /* The id that a bulk load gave to all the file's cells, or 0 if they have their own. */
@@ -162,7 +162,7 @@ static inline const struct store *region_store(const struct region *region, stru
         if (bytes_equal(store->family, family))
             return store;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* After which id the region's history needs this ancestor's edits; UINT64_MAX if it does not. */

@@ -13,7 +13,7 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 /* Regions begin with their info, so they sort by the same functions. */
-_Static_assert(offsetof(struct region, info) == 0, "a region must begin with its info");
+static_assert(offsetof(struct region, info) == 0, "a region must begin with its info");
 
 static bool has_own_files(const struct stored_region *region) {
     vector_each (family, &region->families) {
@@ -75,7 +75,7 @@ static bool choose_stored(struct table *table, struct error *error) {
                 reach.to = regions[end].info.range.to;
         }
         size_t count = end - first;
-        struct meta_regions meta = {0};
+        struct meta_regions meta = {};
         if (count > 1 && !meta_regions_of(table->cluster, table->name, &meta, error))
             return false;
         count = count > 1 ? settle(table, meta, reach, regions + first, count) : count;
@@ -99,7 +99,7 @@ static bool choose_from_meta(struct table *table, struct error *error) {
 }
 
 static bool refuse_hole(const struct table *table, struct bytes from, struct bytes to, struct error *error) {
-    struct buffer range = {0};
+    struct buffer range = {};
     buffer_add_byte(&range, '\'');
     buffer_add_escaped(&range, from);
     buffer_printf(&range, "' to '");
@@ -112,13 +112,13 @@ static bool refuse_hole(const struct table *table, struct bytes from, struct byt
 }
 
 static bool check_cover(const struct table *table, struct error *error) {
-    struct bytes reached = {0};
+    struct bytes reached = {};
     vector_each (region, &table->regions) {
         if (!bytes_equal(region->info.range.from, reached) || (!reached.size && region != table->regions.items))
             return refuse_hole(table, reached, region->info.range.from, error);
         reached = region->info.range.to;
     }
-    return (table->regions.count && !reached.size) || refuse_hole(table, reached, (struct bytes){0}, error);
+    return (table->regions.count && !reached.size) || refuse_hole(table, reached, (struct bytes){}, error);
 }
 
 bool regions_choose(struct table *table, struct error *error) {
@@ -149,7 +149,7 @@ bool regions_parents(struct table *table, const struct region_info *region, regi
     struct meta_regions meta;
     if (!meta_regions_of(table->cluster, table->name, &meta, error))
         return false;
-    region_infos older = {0};
+    region_infos older = {};
     vector_each (other, &meta)
         offer_parent(&older, region, &other->info);
     for (size_t i = 0; table->stored && i < table->stored->regions.count; i++)
@@ -182,6 +182,6 @@ bool regions_find(struct table *table, const char *name, const struct region_inf
     if (!meta_regions_of(table->cluster, table->name, &meta, error))
         return false;
     const struct meta_region *region = meta_find(meta, name);
-    *info = region ? &region->info : NULL;
+    *info = region ? &region->info : nullptr;
     return true;
 }

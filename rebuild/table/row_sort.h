@@ -10,7 +10,7 @@ struct row_sorter {
 };
 
 /* cell_compare, with the higher origin first among equals. */
-static inline __attribute__((always_inline)) bool cell_precedes(const struct cell *a, const struct cell *b) {
+[[gnu::always_inline]] static inline bool cell_precedes(const struct cell *a, const struct cell *b) {
     int order = cell_compare(a, b);
     return order ? order < 0 : a->origin > b->origin;
 }

@@ -16,15 +16,13 @@ static void ferry_options(struct ferry *ferry, struct cluster_options *options) 
     ferry_value(ferry, &options->servers_in_utc);
 }
 
-static bool save_row(void *ferry, struct row *row, struct error *error) {
-    (void)error;
+static bool save_row(void *ferry, struct row *row, struct error *) {
     ferry_item(ferry, ITEM_ROW);
     ferry_row(ferry, row);
     return true;
 }
 
-static bool save_descriptor(void *ferry, const struct table_descriptor *descriptor, struct error *error) {
-    (void)error;
+static bool save_descriptor(void *ferry, const struct table_descriptor *descriptor, struct error *) {
     struct table_descriptor copy = *descriptor;
     ferry_item(ferry, ITEM_DESCRIPTOR);
     ferry_descriptor(ferry, &copy);
@@ -32,7 +30,7 @@ static bool save_descriptor(void *ferry, const struct table_descriptor *descript
 }
 
 bool cluster_save(struct cluster *cluster, const char *path, struct error *error) {
-    struct ferry ferry = {0};
+    struct ferry ferry = {};
     struct cluster_options options = *cluster->options;
     ferry_options(&ferry, &options);
     bool ok = catalog_read(cluster, &(struct catalog_sink){save_row, save_descriptor, &ferry}, error);
@@ -46,7 +44,7 @@ static bool restore_catalog(struct ferry *ferry, struct catalog *catalog, struct
     bool ok = true;
     for (enum item item; ok && (item = ferry_item(ferry, ITEM_END)) != ITEM_END;) {
         if (item == ITEM_ROW) {
-            struct row row = {0};
+            struct row row = {};
             ferry_row(ferry, &row);
             ok = catalog_add_row(catalog, &row, error);
             vector_free(&row.cells);
@@ -77,6 +75,6 @@ bool cluster_restore(const char *path, const source_list *sources, const struct 
     }
     if (!ok)
         cluster_close(fresh);
-    *cluster = ok ? fresh : NULL;
+    *cluster = ok ? fresh : nullptr;
     return ok;
 }

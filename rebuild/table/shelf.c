@@ -30,7 +30,7 @@ static const char *item_path(struct arena *arena, const char *folder, const char
 
 static bool shelve_batch(struct table *table, const stretch_list *stretches, size_t first, size_t end, const char *path,
                          struct error *error) {
-    struct ferry ferry = {0};
+    struct ferry ferry = {};
     ferry_count(&ferry, end - first);
     for (size_t i = first; i < end; i++) {
         struct log_span stretch = *stretches->items[i];
@@ -65,7 +65,7 @@ static bool note_parents(struct table *table, const struct region *region, struc
                          struct error *error) {
     vector_each (store, &region->stores) {
         vector_each (file, &store->files) {
-            const struct region_info *parent = NULL;
+            const struct region_info *parent = nullptr;
             if (file->imported && !regions_find(table, file->stored.parent, &parent, error))
                 return false;
             *imports |= file->imported;
@@ -80,7 +80,7 @@ static bool shelve_regions(struct table *table, const struct shelf *shelf, struc
                            struct error *error) {
     for (size_t i = 0; i < table->regions.count; i++) {
         struct region *region = &table->regions.items[i];
-        struct ferry ferry = {0};
+        struct ferry ferry = {};
         ferry_region(&ferry, table->cluster, region);
         if (!ferry_save(&ferry, item_path(&table->arena, shelf->folder, "region", i), error) ||
             (shelf->edits && !note_parents(table, region, parents, imports, error)))
@@ -90,7 +90,7 @@ static bool shelve_regions(struct table *table, const struct shelf *shelf, struc
 }
 
 static bool name_overlay_folder(struct table *table, struct shelf *shelf, struct error *error) {
-    char *folder = realpath(source_name(table->overlay_source), NULL);
+    char *folder = realpath(source_name(table->overlay_source), nullptr);
     if (!folder)
         return fail(error, STATUS_IO, "%s: cannot open: %m", source_name(table->overlay_source));
     shelf->overlay_folder = arena_text(&table->arena, bytes_of(folder));
@@ -100,13 +100,13 @@ static bool name_overlay_folder(struct table *table, struct shelf *shelf, struct
 
 bool table_shelve(struct table *table, const char *folder, enum shelved_edits edits, struct gathering *gathering,
                   struct error *error) {
-    *gathering = (struct gathering){0};
+    *gathering = (struct gathering){};
     if (edits && table->fault) {
         *error = *table->fault;
         return false;
     }
     struct shelf shelf = {.folder = folder, .edits = edits, .zstd_framing = table_zstd_framing(table)};
-    struct stored_table parents = {0};
+    struct stored_table parents = {};
     bool imports = false;
     bool ok = (!table->overlaid.count || name_overlay_folder(table, &shelf, error)) &&
               (!edits || shelve_batches(table, &shelf, &gathering->batches, error)) &&
@@ -116,7 +116,7 @@ bool table_shelve(struct table *table, const char *folder, enum shelved_edits ed
     else
         shelf.edits = EDITS_NONE;
     if (ok) {
-        struct ferry ferry = {0};
+        struct ferry ferry = {};
         ferry_shelf(&ferry, &shelf);
         ferry_outline(&ferry, table, &parents);
         ok = ferry_save(&ferry, arena_printf(&table->arena, "%s/outline", folder), error);
@@ -152,7 +152,7 @@ bool outline_open(struct cluster *cluster, const char *folder, struct table **ou
     if (!ferry_load(&ferry, arena_printf(&table->arena, "%s/outline", folder), &table->arena, error))
         return false;
     ferry_shelf(&ferry, shelf);
-    ferry_outline(&ferry, table, NULL);
+    ferry_outline(&ferry, table, nullptr);
     table->zstd_framing = shelf->zstd_framing;
     /* Only cells name MOB files, so those cannot be listed beforehand. */
     return ferry_end(&ferry, error) &&
@@ -164,7 +164,7 @@ bool outline_read_batch(struct table *outline, size_t batch, const struct sorter
     struct ferry ferry;
     if (!ferry_load(&ferry, item_path(arena, outline->shelf->folder, "stretches", batch), arena, error))
         return false;
-    stretch_list stretches = {0};
+    stretch_list stretches = {};
     for (size_t left = ferry_count(&ferry, 0); left; left--) {
         struct log_span *stretch = arena_new(arena, struct log_span);
         ferry_stretch(&ferry, outline->cluster, stretch);
@@ -218,7 +218,7 @@ static bool open_region(const struct table *outline, size_t number, enum family_
     if (!ferry_load(&ferry, item_path(&slice->arena, outline->shelf->folder, "region", number), &slice->arena, error))
         return false;
     struct region *region = vector_add(&slice->regions);
-    *region = (struct region){0};
+    *region = (struct region){};
     ferry_region(&ferry, outline->cluster, region);
     bool whole = ferry_end(&ferry, error);
     return open_files(region, whole && !slice->fault ? families & ~slice->emptied : 0, error) && whole;
@@ -226,7 +226,7 @@ static bool open_region(const struct table *outline, size_t number, enum family_
 
 bool outline_sort_edits(const struct table *outline, size_t region, struct sorter *edits, const char *draft,
                         struct error *error) {
-    struct table *slice = NULL;
+    struct table *slice = nullptr;
     bool ok = open_region(outline, region, FAMILIES_LOCAL_INDEX, &slice, error);
     slice->edits = edits;
     ok = ok && imports_add(slice, error) && sorter_finish(edits, error) && sorter_save(edits, draft, error);
@@ -256,7 +256,7 @@ bool slice_open(const struct table *outline, size_t region, enum family_choice f
         open_overlays(*slice, outline->shelf->overlay_folder, error) && open_edits(*slice, outline, region, error))
         return true;
     slice_close(*slice);
-    *slice = NULL;
+    *slice = nullptr;
     return false;
 }
 

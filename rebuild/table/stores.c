@@ -3,12 +3,12 @@
 /* The loader puts the id that it assigned into the file's name. */
 static bool sequence_in_name(const char *name, uint64_t *sequence) {
     static const char label[] = "SeqId_";
-    const char *last = NULL;
+    const char *last = nullptr;
     for (const char *at = name; (at = strstr(at, label)); at++)
         last = at;
     if (last)
-        *sequence = strtoull(last + strlen(label), NULL, 10);
-    return last != NULL;
+        *sequence = strtoull(last + strlen(label), nullptr, 10);
+    return last != nullptr;
 }
 
 /* HBase's order of files, which decides between equal keys without sequence ids. */
@@ -67,8 +67,7 @@ bool stores_open_region(const struct table_descriptor *descriptor, struct region
     return true;
 }
 
-static bool open_task(void *context, size_t task, unsigned worker, struct error *error) {
-    (void)worker;
+static bool open_task(void *context, size_t task, unsigned, struct error *error) {
     struct table *table = context;
     return stores_open_region(table->stored->descriptor, &table->regions.items[task], error);
 }
@@ -93,7 +92,7 @@ const struct store_file *store_find_file(const struct store *store, const char *
         if (!strcmp(file->stored.entry_name, name))
             return file;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A file that some compaction has read. The name is first, so that these sort as texts. */
@@ -106,7 +105,7 @@ typedef VECTOR(struct compaction_input) compaction_inputs;
 
 static struct compaction_input *find_input(const compaction_inputs *inputs, const char *name) {
     return inputs->count ? bsearch(&name, inputs->items, inputs->count, sizeof *inputs->items, compare_text_items)
-                         : NULL;
+                         : nullptr;
 }
 
 static bool is_replaced(const compaction_inputs *inputs, const char *name) {
@@ -135,7 +134,7 @@ static void judge_compaction(const struct store *store, const struct wal_marker 
 }
 
 static compaction_inputs find_compaction_inputs(const struct region *region, const struct store *store) {
-    compaction_inputs inputs = {0};
+    compaction_inputs inputs = {};
     vector_each (file, &store->files) {
         vector_each (name, &hfile_facts(file->hfile)->replaced)
             *vector_add(&inputs) = (struct compaction_input){*name, false};
@@ -162,7 +161,7 @@ static compaction_inputs find_compaction_inputs(const struct region *region, con
 static void drop_compacted(const struct region *region, struct store *store) {
     compaction_inputs inputs = find_compaction_inputs(region, store);
     /* The names belong to the files, so those are closed only after every search. */
-    VECTOR(struct hfile *) dropped = {0};
+    VECTOR(struct hfile *) dropped = {};
     size_t kept = 0;
     vector_each (file, &store->files) {
         if (is_replaced(&inputs, file->stored.entry_name))

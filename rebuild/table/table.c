@@ -53,7 +53,7 @@ bool table_may_lack_write(const struct table *table, int64_t time) {
 }
 
 const char *table_snapshot(const struct table *table) {
-    return table->stored ? table->stored->snapshot : NULL;
+    return table->stored ? table->stored->snapshot : nullptr;
 }
 
 static enum zstd_framing own_zstd_framing(const struct table *table) {
@@ -133,7 +133,7 @@ static void ensure_region(struct table *table) {
 
 bool table_overlay(struct table *table, struct source *source, const char *path, struct bytes family,
                    struct error *error) {
-    struct hfile *file = NULL;
+    struct hfile *file = nullptr;
     if (!hfile_open(source, path, &file, error))
         return false;
     *vector_add(&table->overlaid) = file;
@@ -141,7 +141,7 @@ bool table_overlay(struct table *table, struct source *source, const char *path,
     ensure_region(table);
     struct overlay overlay = {file, arena_copy(&table->arena, family), arena_text(&table->arena, bytes_of(path))};
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
-    bool ok = hfile_cursor_seek(cursor, (struct bytes){0}, error);
+    bool ok = hfile_cursor_seek(cursor, (struct bytes){}, error);
     while (ok && hfile_cursor_peek(cursor)) {
         struct region *region = &table->regions.items[table_region_of(table, *hfile_cursor_peek(cursor))];
         *vector_add(&region->overlays) = overlay;
@@ -157,7 +157,7 @@ void table_empty(struct table *table, enum family_choice families) {
     table->emptied |= families;
     if (table->emptied == FAMILIES_ALL) {
         free(table->fault);
-        table->fault = NULL;
+        table->fault = nullptr;
         ensure_region(table);
     }
 }

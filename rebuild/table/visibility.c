@@ -37,7 +37,7 @@ static bool is_hidden(const struct markers *markers, int64_t timestamp) {
 
 /* `to` may be `from`, and otherwise has room for its cells. */
 static inline void keep_visible(struct row *to, const struct row *from, bool every_version, uint32_t ignored_origins) {
-    struct markers markers = {0};
+    struct markers markers = {};
     struct cell *kept = to->cells.items;
     const struct cell *first = from->cells.items;
     const struct cell *end = first + from->cells.count;

@@ -19,5 +19,5 @@ enum step visit_find(struct visit *visit, const struct table *table, size_t regi
 void visit_end(struct visit *visit) {
     table_cursor_close(visit->cursor);
     slice_close(visit->slice);
-    *visit = (struct visit){0};
+    *visit = (struct visit){};
 }

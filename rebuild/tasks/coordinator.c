@@ -46,17 +46,17 @@ static json_t *request_json(const struct scheduler_options *options, const struc
     json_t *request = ok ? json_pack("{ss si ss sI sI sO}", "format", "rekindle-job", "version", PROTOCOL_VERSION,
                                      "title", job->title, "maps", (json_int_t)job->maps, "reduces",
                                      (json_int_t)job->reduces, "arguments", arguments)
-                         : NULL;
+                         : nullptr;
     json_decref(arguments);
     return request;
 }
 
 /* NULL unless a line of JSON comes. */
 static json_t *read_answer(int socket) {
-    struct buffer line = {0};
+    struct buffer line = {};
     for (uint8_t byte = 0; TEMP_FAILURE_RETRY(read(socket, &byte, 1)) == 1 && byte != '\n';)
         buffer_add_byte(&line, byte);
-    json_t *answer = json_loads(buffer_text(&line), 0, NULL);
+    json_t *answer = json_loads(buffer_text(&line), 0, nullptr);
     buffer_free(&line);
     return answer;
 }
@@ -71,7 +71,7 @@ static bool ask_scheduler(const struct scheduler_options *options, const struct 
     free(line);
     json_decref(request);
 
-    json_t *answer = asked ? read_answer(options->socket) : NULL;
+    json_t *answer = asked ? read_answer(options->socket) : nullptr;
     const json_t *failure = json_object_get(answer, "error");
     bool ok = json_is_null(failure) ||
               fail(error, STATUS_IO, "%s: %s", job->title,
@@ -82,9 +82,9 @@ static bool ask_scheduler(const struct scheduler_options *options, const struct 
 
 static bool take_result(struct job *job, const char *folder, bool reduces, size_t number, struct parcel_sum *sum,
                         struct error *error) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct ferry result;
-    struct verdict verdict = {0};
+    struct verdict verdict = {};
     bool ok = ferry_load(&result, result_path(&arena, folder, reduces, number), &arena, error);
     if (ok)
         ferry_verdict(&result, &verdict);
@@ -100,7 +100,7 @@ static bool take_result(struct job *job, const char *folder, bool reduces, size_
 }
 
 static bool save_plan(struct stage *stage, struct job *job, const char *folder, struct error *error) {
-    struct ferry ferry = {0};
+    struct ferry ferry = {};
     const char *cluster = cluster_path(stage);
     ferry_value(&ferry, &job->kind);
     ferry_value(&ferry, &job->maps);
@@ -113,8 +113,8 @@ static bool save_plan(struct stage *stage, struct job *job, const char *folder, 
 
 bool job_run(struct stage *stage, struct job *job, struct error *error) {
     const char *folder = stage_path(stage, "job");
-    struct parcel_sum sent = {0};
-    struct parcel_sum received = {0};
+    struct parcel_sum sent = {};
+    struct parcel_sum received = {};
     job->failed_reduce = SIZE_MAX;
     progress_begin(cluster_resources(stage->cluster), "waiting for tasks", 0);
     bool ok = save_plan(stage, job, folder, error) && ask_scheduler(stage->coordinator->options, job, folder, error);

@@ -36,8 +36,7 @@ bool ferry_posts(struct ferry *ferry, struct table_posts *posts, struct error *e
     return guideposts_open_image(&posts->tree, buffer_bytes(&posts->image), error);
 }
 
-static bool take_part(void *context, bool reduces, size_t number, struct ferry *result, struct error *error) {
-    (void)reduces;
+static bool take_part(void *context, bool, size_t number, struct ferry *result, struct error *error) {
     const struct count_plan *plan = context;
     return ferry_posts(result, &plan->parts[plan->regions.items[number]], error);
 }
@@ -62,8 +61,8 @@ static bool recount_unverified(struct stage *stage, struct count_plan *plan, str
     }
     if (!plan->regions.count)
         return true;
-    const struct index_info *index = NULL;
-    struct table *data = NULL;
+    const struct index_info *index = nullptr;
+    struct table *data = nullptr;
     if (!catalog_find_index(request->catalog, catalog_table_in(request->catalog, request->name)->label, &index,
                             error) ||
         !cluster_table(request->cluster, index->data_table, false, &data, error) ||
@@ -94,11 +93,11 @@ bool coordinate_count(struct delegate *delegate, const struct count_request *req
 bool task_count(struct task *task, struct error *error) {
     struct count_plan plan = {.request.cluster = task->cluster};
     struct count_request *request = &plan.request;
-    struct table *outline = NULL;
-    struct table *data = NULL;
-    struct table_posts posts = {0};
+    struct table *outline = nullptr;
+    struct table *data = nullptr;
+    struct table_posts posts = {};
     ferry_plan(&task->plan, &plan);
-    request->repairs_unverified = plan.data_shelf != NULL;
+    request->repairs_unverified = plan.data_shelf != nullptr;
     bool ok =
         ferry_end(&task->plan, error) && cluster_catalog(task->cluster, &request->catalog, error) &&
         outline_open(task->cluster, plan.shelf, &outline, error) &&

@@ -20,7 +20,7 @@ bool stage_shelve(struct stage *stage, struct table *table, enum shelved_edits e
 }
 
 static bool send_batch(struct task *task, struct table *outline, struct error *error) {
-    const struct sorter *edits = NULL;
+    const struct sorter *edits = nullptr;
     struct receivers regions = {0, table_region_count(outline), outline};
     return outline_read_batch(outline, task->request.number, &edits, error) &&
            parcels_send(task->request.parcels, edits, 0, regions, &task->parcels, error);
@@ -41,8 +41,8 @@ static bool shelve_edits(struct task *task, const struct table *outline, struct 
 }
 
 bool task_gather(struct task *task, struct error *error) {
-    const char *shelf = NULL;
-    struct table *outline = NULL;
+    const char *shelf = nullptr;
+    struct table *outline = nullptr;
     ferry_text(&task->plan, &shelf);
     return ferry_end(&task->plan, error) && outline_open(task->cluster, shelf, &outline, error) &&
            (task->request.reduces ? shelve_edits(task, outline, error) : send_batch(task, outline, error));

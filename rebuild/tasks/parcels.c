@@ -48,7 +48,7 @@ static bool send_held(struct sender *sender, size_t first, size_t count, struct 
 static bool fill_parcel(struct sender *sender, struct merge *merge, size_t lane, struct key_range range,
                         struct error *error) {
     sender->plain.size = 0;
-    sender->held = (struct parcel_sum){0};
+    sender->held = (struct parcel_sum){};
     buffer_add_be32(&sender->plain, (uint32_t)lane);
     do {
         struct record record;
@@ -68,10 +68,10 @@ bool parcels_send(FILE *stream, const struct sorter *sorter, size_t lane, struct
     struct sender sender = {.stream = stream, .compressor = memory_checked(ZSTD_createCCtx()), .sent = sum};
     bool by_region = receivers.table && receivers.count > 1;
     struct merge *merge = sorter_read(sorter, lane);
-    bool ok = merge_seek(merge, (struct bytes){0}, error);
+    bool ok = merge_seek(merge, (struct bytes){}, error);
     while (ok && merge_peek(merge)) {
         size_t region = by_region ? table_region_of(receivers.table, *merge_peek(merge)) : 0;
-        struct key_range range = by_region ? table_region(receivers.table, region)->range : (struct key_range){0};
+        struct key_range range = by_region ? table_region(receivers.table, region)->range : (struct key_range){};
         ok = fill_parcel(&sender, merge, lane, range, error) &&
              send_held(&sender, receivers.first + region, by_region ? 1 : receivers.count, error);
     }
@@ -83,7 +83,7 @@ bool parcels_send(FILE *stream, const struct sorter *sorter, size_t lane, struct
 }
 
 bool parcels_end(FILE *stream, struct error *error) {
-    return write_parcel(stream, 0, (struct bytes){0}, error) &&
+    return write_parcel(stream, 0, (struct bytes){}, error) &&
            (!fflush(stream) || fail(error, STATUS_IO, "cannot pass records to the scheduler: %m"));
 }
 
@@ -128,8 +128,8 @@ static enum step read_parcel(FILE *stream, size_t receiver, ZSTD_DCtx *context, 
 bool parcels_receive(FILE *stream, size_t receiver, struct sorter *sorter, size_t lanes, struct parcel_sum *sum,
                      struct error *error) {
     ZSTD_DCtx *context = memory_checked(ZSTD_createDCtx());
-    struct buffer packed = {0};
-    struct buffer plain = {0};
+    struct buffer packed = {};
+    struct buffer plain = {};
     enum step step;
     while ((step = read_parcel(stream, receiver, context, &packed, &plain, error)) == STEP_ITEM &&
            add_records(buffer_bytes(&plain), sorter, lanes, sum, error))

@@ -12,12 +12,12 @@ struct collecting {
 };
 
 static const char *keep_text(struct arena *arena, const char *text) {
-    return text ? arena_text(arena, bytes_of(text)) : NULL;
+    return text ? arena_text(arena, bytes_of(text)) : nullptr;
 }
 
 static void take_tally(struct tally *total, struct tally *tally, struct arena *arena) {
-    tally->refusal = total->refusal ? NULL : keep_text(arena, tally->refusal);
-    tally->doubt = total->doubt ? NULL : keep_text(arena, tally->doubt);
+    tally->refusal = total->refusal ? nullptr : keep_text(arena, tally->refusal);
+    tally->doubt = total->doubt ? nullptr : keep_text(arena, tally->doubt);
     tally_add(total, tally);
     vector_each (kept, &tally->samples) {
         struct finding_sample sample = {kept->sample.finding, keep_text(arena, kept->sample.key),
@@ -49,8 +49,8 @@ static bool move_file(const char *from, const char *folder, const char *to, uint
 /* Each task numbers its pieces from 0, and a file is named after its piece. */
 static bool take_files(struct collecting *collecting, struct ferry *result, struct error *error) {
     struct pass *pass = collecting->pass;
-    const char *attempt = NULL;
-    output_files files = {0};
+    const char *attempt = nullptr;
+    output_files files = {};
     ferry_text(result, &attempt);
     ferry_files(result, &files);
     size_t first_piece = collecting->next_piece++;
@@ -61,7 +61,7 @@ static bool take_files(struct collecting *collecting, struct ferry *result, stru
         const char *name = basename(file.path);
         const char *family =
             arena_text(result->arena, (struct bytes){(uint8_t *)file.path, (size_t)(name - file.path)});
-        size_t piece = first_piece + strtoul(name, NULL, 16);
+        size_t piece = first_piece + strtoul(name, nullptr, 16);
         collecting->next_piece = MAX(collecting->next_piece, piece + 1);
         file.path = memory_printf("%s%08zx", family, piece);
         *vector_add(&pass->files) = file;
@@ -84,8 +84,8 @@ static bool take_result(void *context, bool reduces, size_t number, struct ferry
         collecting->next_piece = 0;
     if (!take_files(collecting, result, error))
         return false;
-    struct key_sample sample = {0};
-    const char *kept = NULL;
+    struct key_sample sample = {};
+    const char *kept = nullptr;
     ferry_sample(result, &sample);
     sorter_absorb_sample(pass->wanted, lane, &sample);
     ferry_text(result, &kept);
@@ -100,7 +100,7 @@ static bool join_posts(const struct collecting *collecting, size_t lane, struct 
     const struct table_posts *parts = collecting->parts + lane_receivers(pass, lane).first;
     const char *kept = target->posts_kept;
     struct target_count count;
-    target_count_begin(&count, pass, lane, &(table_pieces){0});
+    target_count_begin(&count, pass, lane, &(table_pieces){});
     target->posts_kept = kept;
     bool ok = kept || posts_from_regions(&count.request, parts, &target->posts, error);
     target_count_free(&count);
@@ -112,13 +112,13 @@ static bool shelve_tables(struct stage *stage, const struct pass *pass, struct p
     if (!stage_shelve(stage, pass->data, pass->method == METHOD_REPLAY ? EDITS_WITH_HISTORY : EDITS_CURRENT,
                       &plan->shelf, error))
         return false;
-    const char *shelf = NULL;
+    const char *shelf = nullptr;
     vector_each (member, &pass->members) {
         const struct target *target = &pass->targets.items[member->lane];
         bool is_read = pass->method != METHOD_FULL && target_is_readable(target);
         *lane = member->lane;
         if (!target->table || target->table == pass->data)
-            shelf = target->table ? plan->shelf : NULL;
+            shelf = target->table ? plan->shelf : nullptr;
         else if ((member == pass->members.items || member->lane != member[-1].lane) &&
                  !stage_shelve(stage, target->table, is_read ? EDITS_CURRENT : EDITS_NONE, &shelf, error))
             return false;
@@ -164,7 +164,8 @@ static bool check_file_system(const struct stage *stage, const char *output, str
 }
 
 bool coordinate_pass(struct delegate *delegate, struct pass *pass, size_t *lane, struct error *error) {
-    struct pass_plan plan = {pass->method, pass->path, pass->folder != NULL, pass->manifest != NULL, .shelf = NULL};
+    struct pass_plan plan = {pass->method, pass->path, pass->folder != nullptr, pass->manifest != nullptr,
+                             .shelf = nullptr};
     struct stage stage;
     *lane = SIZE_MAX;
     bool ok = stage_begin(&stage, delegate, pass->cluster, error) && check_file_system(&stage, pass->folder, error) &&

@@ -59,7 +59,7 @@ void ferry_sample(struct ferry *ferry, struct key_sample *sample) {
         ferry_value(ferry, &sampled->hash);
         ferry_bytes(ferry, &sampled->key);
         if (ferry_reads(ferry)) {
-            uint8_t *copy = memory_resize(NULL, sampled->key.size, 1);
+            uint8_t *copy = memory_resize(nullptr, sampled->key.size, 1);
             bytes_copy(copy, sampled->key);
             sampled->key.data = copy;
         }

@@ -4,7 +4,7 @@
 
 static bool restore_job(struct task *task, const struct pass_plan *plan, const struct planned_member *member,
                         struct index_job *job, struct error *error) {
-    const struct catalog *catalog = NULL;
+    const struct catalog *catalog = nullptr;
     if (!cluster_catalog(task->cluster, &catalog, error))
         return false;
     *job = (struct index_job){
@@ -41,7 +41,7 @@ static void report_workers(struct task *task, struct pass *pass) {
 
 static bool derive_region(struct task *task, struct pass *pass, struct error *error) {
     struct table *outline = pass->data;
-    struct table *slice = NULL;
+    struct table *slice = nullptr;
     if (!slice_open(outline, task->request.number, FAMILIES_DATA, &slice, error))
         return false;
     pass->data = slice;
@@ -56,7 +56,7 @@ static bool derive_region(struct task *task, struct pass *pass, struct error *er
     for (size_t lane = 0; ok && lane < pass->targets.count; lane++)
         ok = parcels_send(stream, pass->wanted, lane, lane_receivers(pass, lane), &task->parcels, error);
     /* A row that names a swept key may be in any region. */
-    struct receivers all = {0, pass_reduce_count(pass), NULL};
+    struct receivers all = {0, pass_reduce_count(pass), nullptr};
     ok = ok && parcels_send(stream, pass->wanted, pass_swept_lane(pass), all, &task->parcels, error);
     report_workers(task, pass);
     return ok;
@@ -64,8 +64,7 @@ static bool derive_region(struct task *task, struct pass *pass, struct error *er
 
 static bool report_output(struct task *task, struct pass *pass, size_t lane, struct error *error) {
     struct target *target = &pass->targets.items[lane];
-    struct key_sample sample =
-        pass->method == METHOD_FULL ? *sorter_sample(pass->wanted, lane) : (struct key_sample){0};
+    struct key_sample sample = pass->method == METHOD_FULL ? *sorter_sample(pass->wanted, lane) : (struct key_sample){};
     report_workers(task, pass);
     ferry_text(&task->result, &task->attempt);
     ferry_files(&task->result, &pass->files);
@@ -86,7 +85,7 @@ static bool emit_region(struct task *task, struct pass *pass, struct error *erro
                          error) ||
         !sorter_finish(pass->wanted, error) || (pass->folder && !disk_make_folders(pass->folder, error)))
         return false;
-    struct table *slice = NULL;
+    struct table *slice = nullptr;
     if (target->table && table_region_count(target->table)) {
         if (!slice_open(target->table, pass->share.number, pass->method == METHOD_FULL ? 0 : target->families, &slice,
                         error))
@@ -99,15 +98,15 @@ static bool emit_region(struct task *task, struct pass *pass, struct error *erro
 }
 
 bool task_pass(struct task *task, struct error *error) {
-    struct pass_plan plan = {0};
-    struct table_job table = {0};
+    struct pass_plan plan = {};
+    struct table_job table = {};
     ferry_pass_plan(&task->plan, &plan);
     bool ok = ferry_end(&task->plan, error) && restore_table_job(task, &plan, &table, error);
     if (ok) {
         struct pass pass;
         /* Posts are counted if there is a manifest, though only the coordinator lists them. */
-        ok = pass_open(&pass, task->cluster, &table, plan.method, plan.writes ? task->attempt : NULL,
-                       plan.counts ? json_null() : NULL, error) &&
+        ok = pass_open(&pass, task->cluster, &table, plan.method, plan.writes ? task->attempt : nullptr,
+                       plan.counts ? json_null() : nullptr, error) &&
              (task->request.reduces ? emit_region : derive_region)(task, &pass, error);
         pass_close(&pass);
     }

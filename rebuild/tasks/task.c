@@ -20,7 +20,7 @@ static bool open_plan(struct task *task, enum job_kind *kind, struct error *erro
         return false;
     size_t maps = 0;
     size_t reduces = 0;
-    const char *cluster = NULL;
+    const char *cluster = nullptr;
     ferry_value(&task->plan, kind);
     ferry_value(&task->plan, &maps);
     ferry_value(&task->plan, &reduces);
@@ -36,7 +36,7 @@ static bool open_plan(struct task *task, enum job_kind *kind, struct error *erro
 }
 
 static bool publish(struct task *task, const struct error *failure, struct error *error) {
-    struct ferry ferry = {0};
+    struct ferry ferry = {};
     struct verdict verdict = {failure ? failure->status : STATUS_OK, failure ? failure->message : "", task->parcels};
     ferry_verdict(&ferry, &verdict);
     ferry_raw(&ferry, task->result.written.data, task->result.written.size);
@@ -53,7 +53,7 @@ bool task_run(const struct task_request *request, struct error *error) {
     if (ok) {
         bool done = (kind == JOB_GATHER ? task_gather : kind == JOB_PASS ? task_pass : task_count)(&task, error);
         ok = (done || error->status != STATUS_IO) && (request->reduces || parcels_end(request->parcels, error)) &&
-             publish(&task, done ? NULL : error, error);
+             publish(&task, done ? nullptr : error, error);
     }
     cluster_close(task.cluster);
     buffer_free(&task.result.written);

@@ -70,8 +70,8 @@ static struct key_range range_of(const struct subject *subject, uint64_t query, 
 }
 
 static struct post_sum estimate_from_list(const struct post_list *list, struct key_range range, bool stop_early) {
-    struct post_sum sum = {0};
-    struct buffer key = {0};
+    struct post_sum sum = {};
+    struct buffer key = {};
     for (struct scanner scanner = scanner_of(buffer_bytes(&list->encoded)); scanner_left(&scanner);) {
         struct guide_post post = scan_post(&scanner, &key);
         if (!key_range_ends_after(range, post.key)) {

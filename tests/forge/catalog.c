@@ -29,7 +29,7 @@ static void put_integer(struct catalog_row row, const char *column, int64_t valu
 /* `column` and `family` may be NULL. */
 static struct catalog_row begin_row(struct forged_cells *cells, const char *schema, const char *table,
                                     const char *column, const char *family, int64_t time) {
-    struct buffer key = {0};
+    struct buffer key = {};
     const char *const parts[] = {schema, table, column, family};
     for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
         buffer_add_byte(&key, 0);
@@ -68,7 +68,7 @@ static int put_columns(struct forged_cells *cells, const struct forged_table *ta
 }
 
 void forge_catalog_table(struct forged_cells *cells, const struct forged_table *table, int64_t time) {
-    struct catalog_row header = begin_row(cells, table->schema, table->name, NULL, NULL, time);
+    struct catalog_row header = begin_row(cells, table->schema, table->name, nullptr, nullptr, time);
     put(header, "TABLE_TYPE", table->data_table ? BYTES("i") : BYTES("u"));
     put_integer(header, "TABLE_SEQ_NUM", 0, 8);
     put_integer(header, "COLUMN_COUNT", put_columns(cells, table, time), 4);
@@ -89,7 +89,7 @@ void forge_catalog_table(struct forged_cells *cells, const struct forged_table *
 
 void forge_index_state(struct forged_cells *cells, const struct forged_table *index, char state,
                        int64_t disable_timestamp, int64_t time) {
-    put_state(begin_row(cells, index->schema, index->name, NULL, NULL, time), state, disable_timestamp);
+    put_state(begin_row(cells, index->schema, index->name, nullptr, nullptr, time), state, disable_timestamp);
 }
 
 void forged_cells_free(struct forged_cells *cells) {

@@ -8,7 +8,7 @@
 
 /* Aborts with the message unless the call, which takes `&error`, succeeds. */
 #define forge_must(call) ((call) ? (void)0 : forge_abort(&error))
-_Noreturn void forge_abort(const struct error *error);
+[[noreturn]] void forge_abort(const struct error *error);
 
 /* Tables, all in the default namespace */
 

@@ -20,7 +20,7 @@ static void write_file(char *path, struct buffer *content) {
 }
 
 static void put_pair(struct buffer *message, unsigned field, const char *name, const char *value) {
-    struct buffer pair = {0};
+    struct buffer pair = {};
     put_bytes(&pair, 1, bytes_of(name));
     put_bytes(&pair, 2, bytes_of(value));
     put_message(message, field, &pair);
@@ -28,7 +28,7 @@ static void put_pair(struct buffer *message, unsigned field, const char *name, c
 
 void forge_descriptor(const char *root, const char *table, const char *const *families, const char *const *settings,
                       const char *coprocessor) {
-    struct buffer file = {0};
+    struct buffer file = {};
     buffer_add(&file, BYTES("PBUF"));
     put_pair(&file, 1, "default", table);
     if (coprocessor) {
@@ -37,7 +37,7 @@ void forge_descriptor(const char *root, const char *table, const char *const *fa
         free(entry);
     }
     for (; *families; families++) {
-        struct buffer family = {0};
+        struct buffer family = {};
         put_bytes(&family, 1, bytes_of(*families));
         for (const char *const *setting = settings; *setting; setting += 2)
             put_pair(&family, 2, setting[0], setting[1]);
@@ -47,7 +47,7 @@ void forge_descriptor(const char *root, const char *table, const char *const *fa
 }
 
 void forge_region_info(const struct forged_region *region, bool delimited, struct buffer *to) {
-    struct buffer info = {0};
+    struct buffer info = {};
     put_number(&info, 1, (uint64_t)region->id);
     put_pair(&info, 2, "default", region->table);
     put_bytes(&info, 3, region->range.from);
@@ -59,7 +59,7 @@ void forge_region_info(const struct forged_region *region, bool delimited, struc
 
 struct forged_region forge_region(const char *root, const char *table, struct key_range range, int64_t id) {
     struct forged_region region = {.table = table, .id = id, .range = range};
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s,", table);
     buffer_add(&text, range.from);
     buffer_printf(&text, ",%" PRId64, id);
@@ -81,18 +81,18 @@ void forge_recorded_sequence(const struct forged_region *region, uint64_t sequen
     struct error error;
     char *folder = memory_printf("%s/recovered.edits", region->folder);
     forge_must(disk_remove_tree(folder, &error));
-    write_file(memory_printf("%s/%" PRIu64 ".seqid", folder, sequence), &(struct buffer){0});
+    write_file(memory_printf("%s/%" PRIu64 ".seqid", folder, sequence), &(struct buffer){});
     free(folder);
 }
 
 void forge_reference(const char *path, struct bytes split_row, bool top) {
-    struct buffer key = {0};
+    struct buffer key = {};
     buffer_add_be16(&key, (uint16_t)split_row.size);
     buffer_add(&key, split_row);
     buffer_add_byte(&key, 0);
     buffer_add_be64(&key, INT64_MAX);
     buffer_add_byte(&key, UINT8_MAX);
-    struct buffer file = {0};
+    struct buffer file = {};
     buffer_add(&file, BYTES("PBUF"));
     put_message(&file, 1, &key);
     put_number(&file, 2, !top);
@@ -125,7 +125,7 @@ void forge_hfile_of(const char *path, struct bytes family, const struct hfile_se
     struct error error;
     struct forged_hfile hfile;
     forge_hfile_open(&hfile, path, family, settings);
-    struct row row = {0};
+    struct row row = {};
     for (size_t i = 0; i < count; i++) {
         if (bytes_equal(cells[i].cell.family, family))
             *vector_add(&row.cells) = cells[i].cell;

@@ -17,7 +17,7 @@ struct forged_wal {
 };
 
 char *forge_wal_path(const char *root, const char *server, int64_t time) {
-    struct buffer name = {0};
+    struct buffer name = {};
     for (const char *at = server; *at; at++)
         buffer_printf(&name, *at == ',' ? "%%2C" : "%c", *at);
     char *path = memory_printf("%s/WALs/%s/%s.%" PRId64, root, server, buffer_text(&name), time);
@@ -73,7 +73,7 @@ static void put_compressed_cell(struct forged_wal *wal, struct bytes row, const 
     buffer_add_varint(to, 2 + row.size + 1 + cell->family.size + cell->qualifier.size + 8 + 1);
     buffer_add_varint(to, cell->value.size);
     buffer_add_varint(to, 0);
-    put_item(wal, to, NULL, row);
+    put_item(wal, to, nullptr, row);
     put_item(wal, to, &wal->families, cell->family);
     put_item(wal, to, &wal->qualifiers, cell->qualifier);
     buffer_add_be64(to, (uint64_t)cell->timestamp);
@@ -120,7 +120,7 @@ void forge_wal_entry(struct forged_wal *wal, const struct forged_region *region,
 
 static void put_stores(struct buffer *message, unsigned field, const struct wal_marker *marker) {
     vector_each (file, &marker->files) {
-        struct buffer store = {0};
+        struct buffer store = {};
         put_bytes(&store, 1, file->family);
         put_bytes(&store, 3, bytes_of(file->name));
         put_message(message, field, &store);
@@ -147,7 +147,7 @@ static struct bytes put_marker(struct buffer *value, const struct wal_marker *ma
 }
 
 void forge_wal_marker(struct forged_wal *wal, const struct forged_region *region, const struct wal_marker *marker) {
-    struct buffer value = {0};
+    struct buffer value = {};
     struct wal_cell cell = {.row = region->range.from.size ? region->range.from : BYTES("\0")};
     cell.cell = (struct cell){.family = BYTES("METAFAMILY"), .timestamp = marker->write_time, .type = CELL_PUT};
     cell.cell.qualifier = put_marker(&value, marker);

@@ -35,19 +35,19 @@ static void create_tables(void) {
     const struct forged_table table = {
         "S", "T",
         .columns = (const struct forged_column[]){
-            {"ID", NULL, VARCHAR, .not_null = true}, {"K", "0", .type = VARCHAR}, {"V", "0", .type = VARCHAR}, {0}}};
+            {"ID", nullptr, VARCHAR, .not_null = true}, {"K", "0", .type = VARCHAR}, {"V", "0", .type = VARCHAR}, {}}};
     const struct forged_table index = {
         "S", "I", "T",
         .columns = (const struct forged_column[]){
-            {"0:K", .type = VARCHAR}, {":ID", NULL, VARCHAR, .not_null = true}, {"0:V", "0", .type = VARCHAR}, {0}}};
-    const char *const families[] = {"0", NULL}, *const none[] = {NULL};
-    const char *const compressed[] = {"COMPRESSION", compression_name(settings.compression), NULL};
-    forge_descriptor(root, "SYSTEM.CATALOG", families, none, NULL);
+            {"0:K", .type = VARCHAR}, {":ID", nullptr, VARCHAR, .not_null = true}, {"0:V", "0", .type = VARCHAR}, {}}};
+    const char *const families[] = {"0", nullptr}, *const none[] = {nullptr};
+    const char *const compressed[] = {"COMPRESSION", compression_name(settings.compression), nullptr};
+    forge_descriptor(root, "SYSTEM.CATALOG", families, none, nullptr);
     forge_descriptor(root, "S.T", families, none, LEGACY_INDEXER);
-    forge_descriptor(root, "S.I", families, compressed, NULL);
-    open_region("S.I", (struct key_range){0});
-    struct forged_region catalog = open_region("SYSTEM.CATALOG", (struct key_range){0});
-    struct forged_cells cells = {0};
+    forge_descriptor(root, "S.I", families, compressed, nullptr);
+    open_region("S.I", (struct key_range){});
+    struct forged_region catalog = open_region("SYSTEM.CATALOG", (struct key_range){});
+    struct forged_cells cells = {};
     forge_catalog_table(&cells, &table, CREATED);
     forge_catalog_table(&cells, &index, CREATED);
     forge_index_state(&cells, &index, 'x', FAILED, FAILED);
@@ -72,7 +72,7 @@ static void log_cell(const struct forged_region *region, size_t n, struct bytes 
 
 /* Writes in the WAL. With "undone", one of them deletes a single version, which brings an older one back. */
 static void log_writes(const char *shape, size_t count) {
-    struct forged_region region = open_region("S.T", (struct key_range){0});
+    struct forged_region region = open_region("S.T", (struct key_range){});
     bool many_rows = !strcmp(shape, "rows") || !strcmp(shape, "shared");
     for (size_t i = 0; i < count; i++) {
         struct bytes scattered = numbered(i * 7919 % count);
@@ -86,7 +86,7 @@ static void log_writes(const char *shape, size_t count) {
 }
 
 static void log_huge_cell(size_t mebibytes) {
-    struct forged_region region = open_region("S.T", (struct key_range){0});
+    struct forged_region region = open_region("S.T", (struct key_range){});
     struct bytes value = {memory_zeroed(mebibytes, 1 << 20), mebibytes << 20};
     log_cell(&region, 0, BYTES("row"), cell_of(V, value, FAILED, CELL_PUT));
 }
@@ -119,9 +119,9 @@ static void flush_rows(size_t regions, size_t files) {
 
 /* One row in small files that expand enormously: of `count` MiB in cells of that `size`, spread over `files`. */
 static void flush_bomb(size_t count, size_t size, size_t files) {
-    struct forged_region region = open_region("S.T", (struct key_range){0});
+    struct forged_region region = open_region("S.T", (struct key_range){});
     size_t cell_count = (count << 20) / size / files;
-    struct cell *cells = memory_resize(NULL, cell_count, sizeof *cells);
+    struct cell *cells = memory_resize(nullptr, cell_count, sizeof *cells);
     struct bytes value = {memory_zeroed(1, size), size};
     settings = (struct hfile_settings){ENCODING_NONE, COMPRESSION_ZSTD, ZSTD_FRAMING_BARE, .block_size = 65536};
     for (size_t f = 0; f < files; f++) {
@@ -137,7 +137,7 @@ int main(int argc, char **argv) {
         return STATUS_USAGE;
     root = argv[1];
     const char *shape = argv[2];
-    size_t count = strtoul(argv[3], NULL, 10);
+    size_t count = strtoul(argv[3], nullptr, 10);
     wal = forge_wal_open(forge_wal_path(root, "host,16020,1", CREATED));
     create_tables();
     if (!strcmp(shape, "files"))

@@ -17,7 +17,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,11 +29,11 @@
 static const char *fault;
 static long fault_at, log_descriptor;
 static atomic_long operations;
-static _Thread_local bool inside __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]] static thread_local bool inside;
 
 /* Runs after the constructors of the program's libraries, which are not ours to test. */
-__attribute__((constructor)) static void start(void) {
-    fault_at = strtol(getenv("FAULT_AT"), NULL, 10);
+[[gnu::constructor]] static void start(void) {
+    fault_at = strtol(getenv("FAULT_AT"), nullptr, 10);
     log_descriptor = syscall(SYS_openat, AT_FDCWD, getenv("FAULT_LOG"), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
     fault = getenv("FAULT");
 }
@@ -58,11 +57,11 @@ static void spoil(const char *call, int descriptor, const char *name, long numbe
         abort();
     if (!strcmp(fault, "vanish"))
         syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-    int signal_number = (int)strtol(fault, NULL, 10);
+    int signal_number = (int)strtol(fault, nullptr, 10);
     if (signal_number)
         kill(getpid(), signal_number);
     if (getenv("FAULT_PAUSE"))
-        usleep((useconds_t)strtoul(getenv("FAULT_PAUSE"), NULL, 10));
+        usleep((useconds_t)strtoul(getenv("FAULT_PAUSE"), nullptr, 10));
 }
 
 /* Counts an operation, and says whether it must fail. */
@@ -89,26 +88,26 @@ void *__libc_realloc(void *old, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
 void *malloc(size_t size) {
-    return fails("malloc", -1, "", ENOMEM) ? NULL : __libc_malloc(size);
+    return fails("malloc", -1, "", ENOMEM) ? nullptr : __libc_malloc(size);
 }
 
 void *calloc(size_t count, size_t size) {
-    return fails("calloc", -1, "", ENOMEM) ? NULL : __libc_calloc(count, size);
+    return fails("calloc", -1, "", ENOMEM) ? nullptr : __libc_calloc(count, size);
 }
 
 /* reallocarray calls this one. */
 void *realloc(void *old, size_t size) {
-    return fails("realloc", -1, "", ENOMEM) ? NULL : __libc_realloc(old, size);
+    return fails("realloc", -1, "", ENOMEM) ? nullptr : __libc_realloc(old, size);
 }
 
 int posix_memalign(void **room, size_t alignment, size_t size) {
-    *room = fails("memalign", -1, "", ENOMEM) ? NULL : __libc_memalign(alignment, size);
+    *room = fails("memalign", -1, "", ENOMEM) ? nullptr : __libc_memalign(alignment, size);
     return *room ? 0 : ENOMEM;
 }
 
 #else
 
-#define REAL(call) ((__typeof__(&call))dlsym(RTLD_NEXT, #call))
+#define REAL(call) ((typeof(&call))dlsym(RTLD_NEXT, #call))
 /* `reason` is ENOSPC for a call that needs room on the disk. */
 #define WRAP(type, failure, call, parameters, arguments, descriptor, name, reason)                                     \
     type call parameters {                                                                                             \
@@ -134,10 +133,10 @@ WRAP(int, -1, remove, (const char *path), (path), -1, path, EIO)
 WRAP(int, -1, unlink, (const char *path), (path), -1, path, EIO)
 WRAP(int, -1, renameat2, (int in, const char *from, int into, const char *to, unsigned how), (in, from, into, to, how), in, from, EIO)
 WRAP(int, -1, scandir, (const char *path, struct dirent ***list, entry_filter *filter, entry_order *order), (path, list, filter, order), -1, path, EIO)
-WRAP(char *, NULL, realpath, (const char *path, char *to), (path, to), -1, path, EIO)
-WRAP(FILE *, NULL, fopen, (const char *path, const char *mode), (path, mode), -1, path, EIO)
-WRAP(DIR *, NULL, opendir, (const char *path), (path), -1, path, EIO)
-WRAP(struct dirent *, NULL, readdir, (DIR *folder), (folder), dirfd(folder), "", EIO)
+WRAP(char *, nullptr, realpath, (const char *path, char *to), (path, to), -1, path, EIO)
+WRAP(FILE *, nullptr, fopen, (const char *path, const char *mode), (path, mode), -1, path, EIO)
+WRAP(DIR *, nullptr, opendir, (const char *path), (path), -1, path, EIO)
+WRAP(struct dirent *, nullptr, readdir, (DIR *folder), (folder), dirfd(folder), "", EIO)
 WRAP(int, EAGAIN, pthread_create, (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *argument), (thread, how, run, argument), -1, "", EIO)
 /* clang-format on */
 

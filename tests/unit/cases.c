@@ -12,7 +12,7 @@ static bool case_has(const char *folder, const char *entry) {
 }
 
 static bool may_refuse(const char *folder, const char *method) {
-    const char *listed = case_has(folder, "may-refuse") ? read_text(text_of("%s/may-refuse", folder)) : NULL;
+    const char *listed = case_has(folder, "may-refuse") ? read_text(text_of("%s/may-refuse", folder)) : nullptr;
     return (listed && (!listed[strspn(listed, " \n")] || strstr(listed, method))) ||
            (!strcmp(method, "replay") && !case_has(folder, "replayable"));
 }

@@ -105,7 +105,7 @@ Test(commands, signals_end_the_run_with_a_report) {
         const char *metrics = scratch_path("run.prom");
         cr_assert_eq(mkfifo(pipe, 0600), 0);
         struct running running =
-            start_program((const char *[]){rekindle_path(), "plan", pipe, "--json", "--metrics", metrics, NULL});
+            start_program((const char *[]){rekindle_path(), "plan", pipe, "--json", "--metrics", metrics, nullptr});
         int writer = open(pipe, O_WRONLY | O_CLOEXEC); /* returns once the command is under way */
         cr_assert_eq(kill(running.process, signals[i]), 0);
         struct run run = finish_program(running);

@@ -10,7 +10,7 @@ Test(compression, damaged_or_missized_data_fails) {
     for (enum compression code = 0; code <= COMPRESSION_BROTLI; code++) {
         if (code == COMPRESSION_LZMA)
             continue;
-        struct buffer stored = {0};
+        struct buffer stored = {};
         assert_ok(compressor_shrink(compressor, code, ZSTD_FRAMING_BLOCKS, plain, &stored, &error));
         assert_ok(compressor_expand(compressor, code, buffer_bytes(&stored), room, plain.size, &error));
         cr_assert_arr_eq(room, plain.data, plain.size);
@@ -28,7 +28,7 @@ Test(compression, damaged_or_missized_data_fails) {
 Test(compression, refuses_what_it_cannot_do_exactly) {
     struct error error;
     struct compressor *compressor = compressor_new();
-    struct buffer stored = {0};
+    struct buffer stored = {};
     uint8_t room[1];
     cr_assert_not(compressor_expand(compressor, COMPRESSION_LZMA, BYTES("x"), room, 1, &error));
     assert_contains(error.message, "LZMA");
@@ -46,7 +46,7 @@ Test(compression, lzo_chunks_fit_the_reader) {
     static const uint8_t zeros[(64 << 10) + 1];
     struct error error;
     struct compressor *compressor = compressor_new();
-    struct buffer stored = {0};
+    struct buffer stored = {};
     assert_ok(compressor_shrink(compressor, COMPRESSION_LZO, ZSTD_FRAMING_UNKNOWN, (struct bytes){zeros, sizeof zeros},
                                 &stored, &error));
     cr_assert_lt(8 + load_be32(stored.data + 4), stored.size, "there is only one chunk");

@@ -41,7 +41,7 @@ static void read_entries(struct trial *trial, const char *path) {
     const struct wal_entry *entry;
     struct error error;
     assert_ok(source_open(path, &options, &source, &error));
-    assert_ok(wal_reader_open(source, strrchr(path, '/') + 1, 0, UINT64_MAX, NULL, NULL, &reader, &error));
+    assert_ok(wal_reader_open(source, strrchr(path, '/') + 1, 0, UINT64_MAX, nullptr, nullptr, &reader, &error));
     wal_reader_skim(reader);
     while (wal_reader_next(reader, &entry, &error) == STEP_ITEM)
         *vector_add(&trial->entries) =
@@ -82,14 +82,13 @@ static bool is_named_by_a_marker(const struct trial *trial, const char *path) {
 
 static bool came_out_wrong;
 
-static void note_difference(const char *got, const char *wanted, const char *what) {
-    (void)what;
+static void note_difference(const char *got, const char *wanted, const char *) {
     came_out_wrong |= strcmp(got, wanted) != 0;
 }
 
 static int64_t sum_of_horizons(const char *output) {
     const char *path = text_of("%s/manifest.json", output);
-    const json_t *indexes = path_exists(path) ? json_at(parse_json(read_text(path)), "indexes") : NULL;
+    const json_t *indexes = path_exists(path) ? json_at(parse_json(read_text(path)), "indexes") : nullptr;
     int64_t sum = 0;
     for (size_t i = 0; i < json_array_size(indexes); i++)
         sum += json_integer_value(json_at(json_array_get(indexes, i), "horizon"));

@@ -11,9 +11,9 @@ static bool depends(const char *events) {
                                     ['C'] = CELL_DELETE,
                                     ['f'] = CELL_DELETE_FAMILY,
                                     ['F'] = CELL_DELETE_FAMILY_VERSION};
-    struct region region = {0};
-    struct row row = {0};
-    struct row_sorter sorter = {0};
+    struct region region = {};
+    struct row row = {};
+    struct row_sorter sorter = {};
     uint64_t sequence = 1;
     for (const char *at = events; *at; at += strcspn(at, " "), at += *at == ' ', sequence++) {
         if (*at == '|') {

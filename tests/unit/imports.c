@@ -25,7 +25,7 @@ static void add_rows(struct table_cursor *cursor, struct arena *arena, cell_list
 static const char *local_rows(const char *folder, const char *name) {
     struct resources resources = {.threads = 2, .memory = 64 << 20, .temporary_folder = scratch_folder()};
     struct source_options options = {.resources = &resources};
-    struct cluster_options cluster_options = {0};
+    struct cluster_options cluster_options = {};
     struct source *source;
     struct cluster *cluster;
     struct table *table;
@@ -34,8 +34,8 @@ static const char *local_rows(const char *folder, const char *name) {
     source_list sources = {&source, 1, 1};
     assert_ok(cluster_open(&sources, &cluster_options, &resources, &cluster, &error));
     bool ok = cluster_read_table(cluster, name, &table, &error);
-    struct arena arena = {0};
-    cell_list cells = {0};
+    struct arena arena = {};
+    cell_list cells = {};
     for (size_t i = 0; ok && i < table_region_count(table); i++) {
         struct table_cursor *cursor = table_cursor_for_region(table, i, FAMILIES_LOCAL_INDEX);
         add_rows(cursor, &arena, &cells);
@@ -51,7 +51,7 @@ static const char *local_rows(const char *folder, const char *name) {
 
 static cell_list scanned_local_cells(const char *folder, const char *table) {
     struct cell_listing listing = parse_cells(read_text(text_of("%s/before/%s.cells", folder, table)));
-    cell_list cells = {0};
+    cell_list cells = {};
     vector_each (cell, &listing) {
         if (family_is_local_index(cell->cell.family))
             *vector_add(&cells) = *cell;
@@ -77,7 +77,7 @@ Test(imports, a_bulk_loaded_file_keeps_its_precedence) {
     const char *parent = strrchr(reference, '.') + 1;
     const char *store = text_of("%s/root/data/default/SPL.MIDDLE/%s/L#0", folder, parent);
     struct cell_listing flushed = parse_cells(run_rekindle("hfile", "dump", store, "--format", "cells").out);
-    VECTOR(struct wal_cell) loaded = {0};
+    VECTOR(struct wal_cell) loaded = {};
     vector_each (cell, &flushed) {
         *vector_add(&loaded) = (struct wal_cell){cell->row, cell->cell};
         if (cell->cell.type == CELL_PUT && bytes_equal(cell->cell.qualifier, BYTES("\x80\x0B")))

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 Test(manners, what_could_steer_a_terminal_is_escaped) {
-    struct buffer text = {0};
+    struct buffer text = {};
     // NOLINTNEXTLINE(misc-misleading-bidirectional): that is what must be escaped
     buffer_add_printable(&text, BYTES("caf\xc3\xa9 \033[2J\n\xc2\x9b \xff \342\200\256\0"));
     cr_expect_str_eq(buffer_text(&text), "caf\xc3\xa9 \\x1B[2J\\x0A\\xC2\\x9B \\xFF \\xE2\\x80\\xAE\\x00");
@@ -25,7 +25,7 @@ Test(manners, what_could_steer_a_terminal_is_escaped) {
 Test(manners, a_shell_reads_a_quoted_word_back) {
     static const char *const words[] = {"plain/path", "", "two words", "it's", "$(echo no)", "a\nb\xff", "\"S\".\"i\""};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        struct buffer word = {0};
+        struct buffer word = {};
         buffer_add_shell_word(&word, words[i]);
         assert_lacks(buffer_text(&word), "\n");
         cr_expect_str_eq(run_shell("printf '[%%s]' %s", buffer_text(&word)).out, text_of("[%s]", words[i]));
@@ -52,7 +52,7 @@ static struct resources defaults_under(const char *const files[][2]) {
     const char *root = scratch_folder();
     for (size_t i = 0; files[i][0]; i++)
         write_file(text_of("%s/%s", root, files[i][0]), bytes_of(files[i][1]));
-    struct resources resources = {0};
+    struct resources resources = {};
     machine_fill_defaults(&resources, root);
     return resources;
 }
@@ -64,7 +64,7 @@ Test(manners, defaults_respect_a_parent_control_group) {
         {"sys/fs/cgroup/a/b/cpu.max", "max 100000\n"},
         {"sys/fs/cgroup/a/memory.max", "67108864\n"},
         {"sys/fs/cgroup/a/cpu.max", "50000 100000\n"},
-        {NULL},
+        {nullptr},
     });
     cr_expect_eq(resources.threads, 1);
     cr_expect_eq(resources.memory, 32 << 20);
@@ -76,7 +76,7 @@ Test(manners, defaults_respect_a_container_with_version_1_groups) {
         {"sys/fs/cgroup/memory/memory.limit_in_bytes", "33554432\n"},
         {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n"},
         {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
-        {NULL},
+        {nullptr},
     });
     cr_expect_eq(resources.threads, 1);
     cr_expect_eq(resources.memory, 16 << 20);
@@ -87,12 +87,12 @@ Test(manners, defaults_respect_affinity) {
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     cr_assert_eq(sched_setaffinity(0, sizeof one, &one), 0);
-    cr_expect_eq(defaults_under((const char *const[][2]){{NULL}}).threads, 1);
+    cr_expect_eq(defaults_under((const char *const[][2]){{nullptr}}).threads, 1);
 }
 
 Test(manners, the_bar_shows_rate_and_time_left) {
-    struct progress progress = {0};
-    struct meter meter = {0};
+    struct progress progress = {};
+    struct meter meter = {};
     cr_expect_str_eq(meter_line(&meter, &progress, 0, 80), "");
     progress.phase = "reading WALs";
     progress.total = 400 << 20;
@@ -108,9 +108,9 @@ Test(manners, the_bar_shows_rate_and_time_left) {
 Test(manners, metrics_are_grouped_and_escaped) {
     const char *path = scratch_path("run.prom");
     struct error error;
-    metric_add("rows", "Rows.", 1, "index", "a\"b\\c\n", NULL);
-    metric_add("other", "Other.", 0.5, NULL);
-    metric_add("rows", "Rows.", 12345678901, "index", "d", NULL);
+    metric_add("rows", "Rows.", 1, "index", "a\"b\\c\n", nullptr);
+    metric_add("other", "Other.", 0.5, nullptr);
+    metric_add("rows", "Rows.", 12345678901, "index", "d", nullptr);
     assert_ok(metrics_write(path, &(struct run_summary){.command = "verify", .exit_status = 1}, &error));
     assert_contains(read_text(path), "rekindle_exit_status{command=\"verify\"} 1\n");
     assert_contains(read_text(path), "# HELP rekindle_rows Rows.\n# TYPE rekindle_rows gauge\n"
@@ -139,7 +139,7 @@ Test(manners, running_out_of_memory_leaves_metrics_and_no_output) {
         struct output_folder *output;
         struct error error;
         ending_prepare(&invocation);
-        if (freopen(messages, "w", stderr) && !setvbuf(stderr, NULL, _IONBF, 0) &&
+        if (freopen(messages, "w", stderr) && !setvbuf(stderr, nullptr, _IONBF, 0) &&
             output_folder_open(text_of("%s/out", folder), &output, &error) &&
             disk_write_whole(text_of("%s/part", output_folder_staging(output)), BYTES("x"), &error))
             memory_exhausted();

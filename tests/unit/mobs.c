@@ -6,7 +6,7 @@
 static const char *read_mobs(const char *root, const char *overlay) {
     struct resources resources = {.threads = 1, .memory = 64 << 20, .temporary_folder = scratch_folder()};
     struct source_options options = {.resources = &resources};
-    struct cluster_options cluster_options = {0};
+    struct cluster_options cluster_options = {};
     struct source *source;
     struct cluster *cluster;
     struct table *table;
@@ -34,10 +34,10 @@ static const char *read_mobs(const char *root, const char *overlay) {
 
 Test(mobs, references_give_the_values_and_a_missing_file_is_damage) {
     const char *root = text_of("%s/layout/root", unpack_fixture("layout/layout.tar.zst"));
-    cr_assert_str_eq(read_mobs(root, NULL), "a=value b=value ");
+    cr_assert_str_eq(read_mobs(root, nullptr), "a=value b=value ");
     struct run run = run_shell("find '%s' -name 'd41d8cd98f00b204e9800998ecf8427e*' -delete", root);
     assert_status(run, 0);
-    assert_contains(read_mobs(root, NULL), "status 65: ");
+    assert_contains(read_mobs(root, nullptr), "status 65: ");
 }
 
 /* A MOB compaction drops the values that no reader sees, and leaves the references to them. */
@@ -63,10 +63,10 @@ static struct run build_letters(const char *folder, const char *until) {
 Test(mobs, the_file_of_an_expired_value_may_be_gone) {
     const char *folder = unpack_case("inherited");
     assert_status(run_shell("cd '%s/root' && rm -r mobdir data/default/INH.LETTERS/.tabledesc", folder), 0);
-    forge_descriptor(text_of("%s/root", folder), "INH.LETTERS", (const char *[]){"0", "M", NULL},
-                     (const char *[]){"IS_MOB", "true", "TTL", "3600", NULL}, CONSISTENT_INDEXER);
+    forge_descriptor(text_of("%s/root", folder), "INH.LETTERS", (const char *[]){"0", "M", nullptr},
+                     (const char *[]){"IS_MOB", "true", "TTL", "3600", nullptr}, CONSISTENT_INDEXER);
     const char *newest = run_shell("cut -f4 '%s/before/INH.LETTERS.cells' | sort -n | tail -1", folder).out;
-    long long written = strtoll(newest, NULL, 10);
+    long long written = strtoll(newest, nullptr, 10);
     struct run run = build_letters(folder, text_of("%lld", written + 1000));
     assert_status(run, STATUS_DAMAGED);
     run = build_letters(folder, text_of("%lld", written + 3601000));

@@ -18,7 +18,7 @@
 
 static struct output_folder *stage(const char *path, const char *file) {
     struct error error;
-    struct output_folder *folder = NULL;
+    struct output_folder *folder = nullptr;
     assert_ok(output_folder_open(path, &folder, &error));
     write_file(text_of("%s/manifest.json", output_folder_staging(folder)), MANIFEST);
     write_file(text_of("%s/hfiles/%s", output_folder_staging(folder), file), BYTES("cells"));
@@ -68,7 +68,7 @@ Test(output_folder, stays_as_private_as_the_folder_that_it_replaces) {
     }
     umask(077);
     commit(stage(path, "cells"));
-    cr_expect_eq(strtol(access_of(path), NULL, 8), 0700);
+    cr_expect_eq(strtol(access_of(path), nullptr, 8), 0700);
 }
 
 /* Beside a list, the mode's group bits are only a mask: alone they would let the whole group in. */
@@ -129,7 +129,7 @@ Test(output_folder, clears_what_a_killed_run_left) {
 Test(output_folder, has_one_writer_at_a_time) {
     const char *path = scratch_path("out");
     struct output_folder *first = stage(path, "first");
-    struct output_folder *second = NULL;
+    struct output_folder *second = nullptr;
     struct error error;
     cr_assert(!output_folder_open(path, &second, &error));
     cr_assert_eq(error.status, STATUS_LOCKED);
@@ -143,7 +143,7 @@ Test(output_folder, leaves_alone_what_another_machine_is_writing) {
     const char *theirs = write_file(text_of("%s/.out.partial/new/hfiles/theirs", above), BYTES("half"));
     int lock = open(write_file(text_of("%s/.out.partial/lock", above), BYTES("")), O_RDWR);
     cr_assert(!flock(lock, LOCK_EX));
-    struct output_folder *folder = NULL;
+    struct output_folder *folder = nullptr;
     struct error error;
     cr_assert_not(output_folder_open(text_of("%s/out", above), &folder, &error));
     cr_expect_eq(error.status, STATUS_LOCKED);
@@ -160,21 +160,21 @@ Test(output_folder, replaces_a_loaded_output_but_not_one_that_is_being_loaded) {
     commit(stage(path, "second"));
     cr_assert_str_eq(tree(path), "./hfiles/second ./manifest.json ");
     write_file(text_of("%s/load.lock", path), BYTES(""));
-    struct output_folder *folder = NULL;
+    struct output_folder *folder = nullptr;
     struct error error;
     cr_assert(!output_folder_open(path, &folder, &error));
     cr_assert_eq(error.status, STATUS_LOCKED);
 }
 
 Test(output_folder, never_replaces_what_is_not_ours) {
-    static const char *const strangers[][2] = {{"notes.txt", "manifest.json"}, {"hfiles/kept", NULL}, {"", NULL}};
+    static const char *const strangers[][2] = {{"notes.txt", "manifest.json"}, {"hfiles/kept", nullptr}, {"", nullptr}};
     for (size_t i = 0; i < COUNT_OF(strangers); i++) {
         const char *path = scratch_path("out");
         const char *kept =
             write_file(text_of("%s%s%s", path, *strangers[i][0] ? "/" : "", strangers[i][0]), BYTES("mine"));
         if (strangers[i][1])
             write_file(text_of("%s/%s", path, strangers[i][1]), MANIFEST);
-        struct output_folder *folder = NULL;
+        struct output_folder *folder = nullptr;
         struct error error;
         cr_assert(!output_folder_open(path, &folder, &error));
         cr_assert_eq(error.status, STATUS_USAGE, "%s", error.message);

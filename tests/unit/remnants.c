@@ -6,13 +6,13 @@
 /* Each cell that HBase would return of the rows that end so, with its timestamp or its value. */
 static const char *stored_text(const char *folder, const char *when, const char *output, const char *table,
                                const char *id, bool timestamps) {
-    cell_list cells = {0};
-    cell_list visible = {0};
+    cell_list cells = {};
+    cell_list visible = {};
     cell_list_add(&cells, parse_cells(read_text(text_of("%s/%s/%s.cells", folder, when, table))));
     if (output)
         cell_list_load(&cells, text_of("%s/%s", folder, output), table);
     visible_cells(&cells, &visible);
-    struct buffer text = {0};
+    struct buffer text = {};
     vector_each (listed, &visible) {
         if (!memmem(listed->row.data, listed->row.size, id, strlen(id)))
             continue;
@@ -31,8 +31,8 @@ static const char *stored_text(const char *folder, const char *when, const char 
 }
 
 static void assert_mended(const char *folder, const char *method, const char *table, const char *id, bool timestamps) {
-    const char *wanted = stored_text(folder, "after", NULL, table, id, timestamps);
-    cr_assert_str_neq(stored_text(folder, "before", NULL, table, id, timestamps), wanted);
+    const char *wanted = stored_text(folder, "after", nullptr, table, id, timestamps);
+    cr_assert_str_neq(stored_text(folder, "before", nullptr, table, id, timestamps), wanted);
     struct run run = run_on_case(folder, "rebuild", text_of("-o %s --method %s --overlap 1ms", method, method));
     assert_status(run, 0);
     cr_assert_str_eq(stored_text(folder, "before", method, table, id, timestamps), wanted, "%s by %s", id, method);
@@ -75,7 +75,7 @@ Test(remnants, a_dropped_column_leaves_timestamps_as_they_are) {
     const char *folder = unpack_case("remnants");
     for (size_t i = 0; i < COUNT_OF(indexes); i++) {
         const char *index = indexes[i][0], *id = indexes[i][1];
-        const char *live = stored_text(folder, "before", NULL, index, id, true);
+        const char *live = stored_text(folder, "before", nullptr, index, id, true);
         cr_assert_str_not_empty(live);
         assert_status(run_on_case(folder, "verify", text_of("--index %s --until now", index)), 0);
         for (size_t j = 0; j < COUNT_OF(methods); j++) {

@@ -10,7 +10,7 @@ static const char REAL_ROWS[] = "BY_CUSTOMER ORDERS 1 x 1798902336434\nBY_QTY OR
 
 /* The rows, or the error. */
 static const char *parsed(struct bytes content) {
-    struct saved_query query = {0};
+    struct saved_query query = {};
     struct error error;
     const char *rows = "";
     if (saved_query_parse("saved", content, &query, &error)) {
@@ -121,12 +121,11 @@ Test(saved_query, hbase_files_are_not_text) {
 Test(saved_query, garbled_input_gives_rows_or_an_error) {
     struct bytes real = read_file(fixture("sqlline-1.9-table"));
     struct random random = {8};
-    struct buffer garbled = {0};
+    struct buffer garbled = {};
     for (int round = 0; round < 300; round++) {
         buffer_set(&garbled, real);
         for (int change = 0; change < 4; change++)
-            garbled.data[random_below(&random, garbled.size)] =
-                (uint8_t) "|\n\"',(-.E\033[0"[random_below(&random, 13)];
+            garbled.data[random_below(&random, garbled.size)] = (uint8_t)"|\n\"',(-.E\033[0"[random_below(&random, 13)];
         garbled.size -= random_below(&random, 200);
         const char *result = parsed(buffer_bytes(&garbled));
         cr_assert(!*result || !strncmp(result, "saved: ", 7) || result[strlen(result) - 1] == '\n', "%s", result);

@@ -58,7 +58,7 @@ static void check_from(struct merge *merge, const struct bytes *sorted, size_t c
     assert_ok(merge_seek(merge, from, &error));
     bool right = true;
     while (right && merge_peek(merge)) {
-        VECTOR(struct record) group = {0};
+        VECTOR(struct record) group = {};
         do
             right = merge_read(merge, vector_add(&group), &error);
         while (right && merge_repeats_key(merge));
@@ -74,7 +74,7 @@ static void check_from(struct merge *merge, const struct bytes *sorted, size_t c
 Test(sorter, agrees_with_qsort_in_memory_and_when_it_spills) {
     for (uint64_t seed = 1; seed <= 12; seed++) {
         struct resources resources = {.threads = 1 + (unsigned)(seed % 3), .temporary_folder = scratch_folder()};
-        struct keys keys = {0};
+        struct keys keys = {};
         struct sorter *sorter =
             fill(&keys, seed, seed == 1 ? 0 : seed * seed * 400, seed % 2 ? 1 << 30 : 1, &resources);
         cr_assert(!*matching_paths(text_of("%s/*", resources.temporary_folder)), "temporary files have names");
@@ -95,7 +95,7 @@ Test(sorter, agrees_with_qsort_in_memory_and_when_it_spills) {
 Test(sorter, samples_the_same_keys_whatever_the_threads_and_memory) {
     struct resources one = {.threads = 1, .temporary_folder = scratch_folder()};
     struct resources many = {.threads = 5, .temporary_folder = scratch_folder()};
-    struct keys keys[2] = {0};
+    struct keys keys[2] = {};
     struct sorter *roomy = fill(&keys[0], 7, 40000, 1 << 30, &one);
     struct sorter *tight = fill(&keys[1], 7, 40000, 1, &many);
     const struct key_sample *first = sorter_sample(roomy, 1);
@@ -114,7 +114,7 @@ Test(sorter, names_a_temporary_folder_that_it_cannot_use) {
     struct resources resources = {.threads = 1, .temporary_folder = "/nonexistent/folder"};
     struct sorter *sorter = sorter_new(1, 1, &resources);
     struct error error;
-    uint8_t *payload = NULL;
+    uint8_t *payload = nullptr;
     for (size_t i = 0; i < 100000 && (payload = sorter_begin(sorter, 0, 0, BYTES("key"), 0, &error)); i++)
         sorter_end(sorter, 0, payload);
     cr_assert_null(payload);
@@ -128,7 +128,7 @@ static bool spills_128_mib(double fraction_at_one_mib) {
     struct resources resources = {.threads = 1, .temporary_folder = "/nonexistent/folder"};
     struct sorter *sorter = sorter_new(1, 1 << 30, &resources);
     struct error error;
-    uint8_t *payload = NULL;
+    uint8_t *payload = nullptr;
     for (size_t i = 0; i < 2048 && (payload = sorter_begin(sorter, 0, 0, BYTES("key"), 64 << 10, &error)); i++) {
         sorter_end(sorter, 0, (uint8_t *)memset(payload, 0, 64 << 10) + (64 << 10));
         if (i == 16)

@@ -5,20 +5,19 @@
 
 enum { KIND, GRADE, NAME, AGE, BORN, TAGS, PRICE, COLUMN_COUNT };
 
-static bool find(void *context, const char *family, const char *name, struct sql_column *column) {
+static bool find(void *, const char *family, const char *name, struct sql_column *column) {
     static const struct {
         const char *name;
         struct sql_column column;
     } columns[] = {
-        {"KIND", {KIND, {PHOENIX_CHAR, 3, SQL_UNSET, false, true}, SQL_IN_KEY, NULL}},
-        {"GRADE", {GRADE, {PHOENIX_SMALLINT, SQL_UNSET, SQL_UNSET, false, false}, SQL_IN_KEY, NULL}},
-        {"NAME", {NAME, {PHOENIX_VARCHAR, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, NULL}},
+        {"KIND", {KIND, {PHOENIX_CHAR, 3, SQL_UNSET, false, true}, SQL_IN_KEY, nullptr}},
+        {"GRADE", {GRADE, {PHOENIX_SMALLINT, SQL_UNSET, SQL_UNSET, false, false}, SQL_IN_KEY, nullptr}},
+        {"NAME", {NAME, {PHOENIX_VARCHAR, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, nullptr}},
         {"age", {AGE, {PHOENIX_INTEGER, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, "3"}},
-        {"BORN", {BORN, {PHOENIX_DATE, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, NULL}},
-        {"TAGS", {TAGS, {PHOENIX_ARRAY + PHOENIX_VARCHAR, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, NULL}},
-        {"PRICE", {PRICE, {PHOENIX_DECIMAL, 8, 2, true, false}, SQL_IN_SINGLE_CELL, NULL}},
+        {"BORN", {BORN, {PHOENIX_DATE, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, nullptr}},
+        {"TAGS", {TAGS, {PHOENIX_ARRAY + PHOENIX_VARCHAR, SQL_UNSET, SQL_UNSET, true, false}, SQL_IN_CELL, nullptr}},
+        {"PRICE", {PRICE, {PHOENIX_DECIMAL, 8, 2, true, false}, SQL_IN_SINGLE_CELL, nullptr}},
     };
-    (void)context;
     for (size_t i = 0; i < COUNT_OF(columns) && (!family || !strcmp(family, "F")); i++) {
         *column = columns[i].column;
         if (!strcmp(columns[i].name, name))
@@ -41,7 +40,7 @@ TestSuite(sql, .fini = release);
 
 static bool compile(const char *text, enum sql_use use) {
     sql_free(expression);
-    expression = NULL;
+    expression = nullptr;
     return sql_compile(text, use, &resolver, &expression, &error);
 }
 
@@ -53,10 +52,10 @@ static void assert_refused(const char *text, const char *reason) {
 
 /* With every other column absent. */
 static const char *evaluate(const char *text, int slot, struct bytes input, struct bytes *value) {
-    struct sql_input inputs[COLUMN_COUNT] = {0};
+    struct sql_input inputs[COLUMN_COUNT] = {};
     inputs[slot] = (struct sql_input){.bytes = input, .present = true};
     assert_ok(compile(text, SQL_INDEX_KEY));
-    *value = (struct bytes){0};
+    *value = (struct bytes){};
     return sql_evaluate(expression, inputs, &scratch, value);
 }
 
@@ -83,7 +82,7 @@ Test(sql, view_constants_are_in_their_columns_bytes) {
 
     bool matches = false;
     assert_ok(compile("SELECT * FROM T", SQL_VIEW));
-    cr_expect(!sql_matches(expression, NULL, &scratch, &matches) && matches && sql_only_equalities(expression));
+    cr_expect(!sql_matches(expression, nullptr, &scratch, &matches) && matches && sql_only_equalities(expression));
 }
 
 Test(sql, views_take_ranges_and_rows) {
@@ -157,7 +156,7 @@ Test(sql, refusals_quote_the_text_and_name_the_cause) {
 }
 
 static const char *repeated(const char *before, const char *middle, const char *after, size_t count) {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i <= 2 * count; i++)
         buffer_add(&text, bytes_of(i < count ? before : i == count ? middle : after));
     const char *kept = text_of("%s", buffer_text(&text));
@@ -181,9 +180,9 @@ Test(sql, size_and_nesting_are_limited) {
 Test(sql, rows_that_cannot_be_reproduced_are_faults) {
     assert_fault("UPPER(NAME)", NAME, BYTES("\xFF"), "not UTF-8");
     assert_fault("UPPER(NAME)", NAME, BYTES("ქართული"), "Java release");
-    assert_fault("LOWER(NAME)", NAME, BYTES("ⅠΣ"), "Java release");        /* Java gives ⅰς */
-    assert_fault("LOWER(NAME)", NAME, BYTES("ΑΣꮳΑ"), "Java release"); /* ς on Java 8, σ on 17 */
-    assert_fault("LOWER(NAME)", NAME, BYTES("Α\u00AD.Σ"), "Java release"); /* Java gives σ */
+    assert_fault("LOWER(NAME)", NAME, BYTES("ⅠΣ"), "Java release");         /* Java gives ⅰς */
+    assert_fault("LOWER(NAME)", NAME, BYTES("ΑΣꮳΑ"), "Java release");       /* ς on Java 8, σ on 17 */
+    assert_fault("LOWER(NAME)", NAME, BYTES("Α\u00AD.Σ"), "Java release");  /* Java gives σ */
     assert_fault("LOWER(NAME)", NAME, BYTES("Α\"\u0301Σ"), "Java release"); /* σ */
     assert_fault("LOWER(NAME)", NAME, BYTES("Α\u2027Σ"), "Java release");   /* ς */
     assert_fault("UPPER(NAME)", NAME, BYTES("ɤ"), "Java release");          /* ɤ on Java 17, U+A7CB on 25 */

@@ -18,9 +18,8 @@ struct recording {
     size_t expressions, refused, results, declined, wrong;
 };
 
-static bool find(void *context, const char *family, const char *name, struct sql_column *column) {
+static bool find(void *context, const char *, const char *name, struct sql_column *column) {
     const struct recording *recording = context;
-    (void)family;
     for (size_t i = 0; i < recording->column_count; i++) {
         *column = recording->columns[i];
         if (!strcmp(recording->names[i], name))
@@ -36,7 +35,7 @@ static char *next_field(char **line) {
 }
 
 static int next_number(char **line) {
-    return (int)strtol(next_field(line), NULL, 10);
+    return (int)strtol(next_field(line), nullptr, 10);
 }
 
 static void add_column(struct recording *recording, char *line) {
@@ -51,7 +50,7 @@ static void add_column(struct recording *recording, char *line) {
     column->type.descending = next_number(&line);
     char storage = *next_field(&line);
     column->storage = storage == 'k' ? SQL_IN_KEY : storage == 'c' ? SQL_IN_CELL : SQL_IN_SINGLE_CELL;
-    column->default_text = *line ? line : NULL;
+    column->default_text = *line ? line : nullptr;
 }
 
 static void add_row(struct recording *recording, char *line) {
@@ -60,7 +59,7 @@ static void add_row(struct recording *recording, char *line) {
     for (size_t i = 0; i < recording->column_count; i++) {
         const char *field = next_field(&line);
         bool present = *field != '-' && *field != '~';
-        inputs[i] = (struct sql_input){present ? from_hex(field) : (struct bytes){0}, present, *field == '~'};
+        inputs[i] = (struct sql_input){present ? from_hex(field) : (struct bytes){}, present, *field == '~'};
     }
 }
 
@@ -101,10 +100,10 @@ static void check_rows(struct recording *recording, const struct sql_expression 
 /* Under the sanitizers, this shows that no bytes lead evaluation astray. Equal inputs give equal results. */
 static void check_damaged_rows(struct recording *recording, const struct sql_expression *expression, enum sql_use use) {
     struct sql_input *inputs = recording->rows[recording->row_count];
-    uint8_t *blocks[MAX_COLUMNS] = {0};
+    uint8_t *blocks[MAX_COLUMNS] = {};
     for (size_t i = 0; i < recording->column_count; i++) {
         size_t size = random_below(&recording->random, 14);
-        blocks[i] = memory_resize(NULL, size, 1);
+        blocks[i] = memory_resize(nullptr, size, 1);
         random_fill(&recording->random, blocks[i], size);
         inputs[i] = (struct sql_input){{blocks[i], size}, true, false};
     }

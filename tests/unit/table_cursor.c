@@ -35,12 +35,12 @@ static int compare_later_first(const void *a, const void *b) {
                  : bytes_compare(((const struct wal_cell *)b)->cell.value, ((const struct wal_cell *)a)->cell.value);
 }
 
-static const char *const families[] = {"0", "B", NULL};
+static const char *const families[] = {"0", "B", nullptr};
 
 /* The table T, whose one region was opened with the id 2. */
 static struct forged_wal *create_table(const char *root, struct forged_region *region) {
-    forge_descriptor(root, "T", families, (const char *const[]){NULL}, NULL);
-    *region = forge_region(root, "T", (struct key_range){0}, CREATED);
+    forge_descriptor(root, "T", families, (const char *const[]){nullptr}, nullptr);
+    *region = forge_region(root, "T", (struct key_range){}, CREATED);
     char *path = forge_wal_path(root, "host,16020,1", CREATED);
     struct forged_wal *wal = forge_wal_open(path);
     free(path);
@@ -131,12 +131,12 @@ Test(table_cursor, yields_every_cell_in_order_and_calls_only_plain_rows_plain) {
     static const enum block_encoding encodings[] = {ENCODING_NONE, ENCODING_PREFIX, ENCODING_DIFF, ENCODING_FAST_DIFF};
     for (uint64_t seed = 1; seed <= 24; seed++) {
         struct random random = {seed};
-        written_cells all = {0};
+        written_cells all = {};
         const char *root = scratch_path(text_of("%u", (unsigned)seed));
         forge_table(root, &random, encodings[seed % COUNT_OF(encodings)], &all);
         struct opened opened;
         open_table(&opened, root);
-        cr_assert_gt(assert_range(opened.table, (struct key_range){0}, &all), 0);
+        cr_assert_gt(assert_range(opened.table, (struct key_range){}, &all), 0);
         for (unsigned i = 0; i < 10; i++) {
             uint64_t from = random_below(&random, KEYS);
             uint64_t to = from + 1 + random_below(&random, KEYS - from);

@@ -22,8 +22,8 @@ static struct cell random_cell(struct random *random, uint64_t sequence) {
 
 Test(timeline, forgetting_versions_changes_no_state) {
     struct random random = {1};
-    struct timeline timeline = {0};
-    struct row row = {0}, got = {0}, wanted = {0};
+    struct timeline timeline = {};
+    struct row row = {}, got = {}, wanted = {};
     for (int round = 0; round < 300; round++) {
         row.cells.count = 0;
         for (uint64_t sequence = 1; sequence <= 40; sequence++)
@@ -50,8 +50,8 @@ Test(timeline, forgetting_versions_changes_no_state) {
 }
 
 Test(timeline, one_deleted_version_does_not_keep_all_the_others) {
-    struct timeline timeline = {0};
-    struct row row = {0};
+    struct timeline timeline = {};
+    struct row row = {};
     for (int time = 1000; time; time--)
         *vector_add(&row.cells) =
             (struct cell){.timestamp = time, .origin = ORIGIN_IN_WINDOW, .type = time == 500 ? CELL_DELETE : CELL_PUT};
@@ -64,19 +64,19 @@ Test(timeline, one_deleted_version_does_not_keep_all_the_others) {
 }
 
 Test(timeline, a_wide_row_yields_the_first_cell_of_any_column) {
-    struct row row = {0};
+    struct row row = {};
     for (int i = 0; i < 300; i++)
         *vector_add(&row.cells) = (struct cell){.qualifier = bytes_of(text_of("%03d", i / 3 * 2))};
     for (int column = 0; column < 200; column++)
         cr_assert_eq(row_find(&row, BYTES(""), bytes_of(text_of("%03d", column))),
-                     column % 2 ? NULL : &row.cells.items[column / 2 * 3]);
+                     column % 2 ? nullptr : &row.cells.items[column / 2 * 3]);
     vector_free(&row.cells);
 }
 
 Test(timeline, a_huge_row_is_sorted_stably_in_little_room) {
     struct random random = {1};
-    struct row_sorter sorter = {0};
-    struct row row = {0};
+    struct row_sorter sorter = {};
+    struct row row = {};
     for (size_t i = 0; i < 150000; i++)
         row_sorter_add(&sorter, &row,
                        &(struct cell){.timestamp = (int64_t)random_below(&random, 999), .value.size = i});

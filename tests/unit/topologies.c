@@ -20,8 +20,8 @@ static struct run rebuild(const char *folder, const char *arguments) {
 static void assert_repairs(const char *folder, const char *arguments, const char *table) {
     struct run run = rebuild(folder, arguments);
     assert_status(run, 0);
-    cell_list got = {0};
-    cell_list wanted = {0};
+    cell_list got = {};
+    cell_list wanted = {};
     cell_list_add(&got, parse_cells(read_text(text_of("%s/before/%s.cells", folder, table))));
     cell_list_load(&got, text_of("%s/out", folder), table);
     cell_list_add(&wanted, parse_cells(read_text(text_of("%s/after/%s.cells", folder, table))));
@@ -150,7 +150,7 @@ Test(topologies, replay_refuses_an_index_that_has_lost_its_rows) {
 Test(topologies, a_marker_that_only_the_horizon_would_beat_is_refused) {
     const char *folder = arranged("drift-tombstone", "true");
     const char *markers = run_shell("cut -f4 '%s/before/DT.BY_MAKER.cells' | sort -n | tail -1", folder).out;
-    int64_t marker = strtoll(markers, NULL, 10);
+    int64_t marker = strtoll(markers, nullptr, 10);
     assert_refuses(folder, text_of("root --index DT.BY_MAKER --until %lld", (long long)marker + 1), "major-compact");
     assert_repairs(folder, text_of("root --index DT.BY_MAKER --until %lld", (long long)marker + 2), "DT.BY_MAKER");
 }
@@ -179,7 +179,7 @@ Test(topologies, column_groups_replay_backdated_writes_by_arrival) {
     const char *since =
         run_shell("ls '%s'/root/*WALs/*/* | grep -v meta | sed 's/.*\\.//' | sort -n | tail -1", folder).out;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        assert_repairs(folder, text_of("root $(cat args) --method replay --since %lld", strtoll(since, NULL, 10)),
+        assert_repairs(folder, text_of("root $(cat args) --method replay --since %lld", strtoll(since, nullptr, 10)),
                        tables[i]);
 }
 

@@ -13,10 +13,10 @@ Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
                                     CELL_PUT,           CELL_PUT,           CELL_DELETE,
                                     CELL_DELETE_COLUMN, CELL_DELETE_FAMILY, CELL_DELETE_FAMILY_VERSION};
     struct random random = {1};
-    struct row_sorter sorter = {0};
+    struct row_sorter sorter = {};
     for (size_t round = 0; round < 3000; round++) {
-        struct row row = {0};
-        cell_list written = {0};
+        struct row row = {};
+        cell_list written = {};
         for (uint64_t sequence = 1, count = random_below(&random, 16); sequence <= count; sequence++) {
             struct cell cell = {.family = bytes_of(names[1 + random_below(&random, 2)]),
                                 .timestamp = (int64_t)random_below(&random, 6) - 1,
@@ -31,7 +31,7 @@ Test(visibility, agrees_with_a_naive_reader_on_random_rows) {
         if (round % 2)
             row_keep_unhidden(&row);
         row_keep_newest(&row);
-        cell_list expected = {0};
+        cell_list expected = {};
         visible_cells(&written, &expected);
         bool same = row.cells.count == expected.count;
         for (size_t i = 0; same && i < expected.count; i++)
@@ -51,7 +51,7 @@ static const char *seen(const char *cells, bool whole_rows, const char *min_vers
     struct family_descriptor family = {BYTES("0"), {settings, COUNT_OF(settings)}};
     struct table_descriptor table = {.families = {&family, 1}};
     struct expiry expiry = expiry_of(&table, whole_rows ? BYTES("0") : BYTES(""), BYTES("_"));
-    struct row row = {0};
+    struct row row = {};
     for (char *at = (char *)cells; *at; at += *at == ' ') {
         struct cell *cell = vector_add(&row.cells);
         *cell = (struct cell){BYTES("0"), bytes_of(text_of("%c", tolower(*at))), .tags = *at == 't' ? tags : BYTES(""),
@@ -119,6 +119,6 @@ Test(expiry, a_put_past_its_own_ttl_uncovers_its_equal) {
         {BYTES("0"), BYTES("q"), BYTES("later"), BYTES("\0\x09\x08\0\0\0\0\0\0\0\x0A"), 980, 2, .type = CELL_PUT},
         {BYTES("0"), BYTES("q"), BYTES("earlier"), BYTES(""), 980, 1, .type = CELL_PUT}};
     struct row row = {.cells = {cells, COUNT_OF(cells), COUNT_OF(cells)}};
-    row_keep_current(&row, &(struct expiry){0}, 1000);
+    row_keep_current(&row, &(struct expiry){}, 1000);
     cr_assert(row.cells.count == 1 && bytes_equal(cells[0].value, BYTES("earlier")));
 }

@@ -30,7 +30,7 @@ static struct archive_event *add_event(struct run *run, enum archive_event_kind 
     struct archive_event *event = vector_add(&run->report->events);
     *event = (struct archive_event){.kind = kind,
                                     .segment = arena_text(arena, bytes_of(segment)),
-                                    .message = message ? arena_text(arena, bytes_of(message)) : NULL};
+                                    .message = message ? arena_text(arena, bytes_of(message)) : nullptr};
     return event;
 }
 
@@ -57,18 +57,18 @@ static bool is_whole(const struct archive_item *item, const struct wal_record *r
 static void choose_file(struct archive_item *item, const struct wal_record *record, struct arena *arena) {
     struct error error;
     vector_each (original, &item->originals)
-        if (!wal_copy_open_if_longer(*original, &item->file, NULL, &error))
+        if (!wal_copy_open_if_longer(*original, &item->file, nullptr, &error))
             note_trouble(item, &error, arena);
     bool stays = record->exists && (!item->file || record->size >= source_file_size(item->file));
     if (item->archived.location.source && !record->exists &&
-        !wal_copy_open_if_longer(item->archived.location, &item->file, NULL, &error) &&
+        !wal_copy_open_if_longer(item->archived.location, &item->file, nullptr, &error) &&
         (!item->file || error.status == STATUS_IO)) {
         note_trouble(item, &error, arena);
         stays = true;
     }
     if (stays) {
         source_file_close(item->file);
-        item->file = NULL;
+        item->file = nullptr;
     }
     item->size = item->file ? source_file_size(item->file) : 0;
     item->whole = stays && !item->trouble && is_whole(item, record);
@@ -76,7 +76,7 @@ static void choose_file(struct archive_item *item, const struct wal_record *reco
 
 static bool has_successor(const struct run *run, size_t number) {
     const struct wal_name *name = &run->items.items[number].parsed;
-    const struct wal_name *next = number + 1 < run->items.count ? &run->items.items[number + 1].parsed : NULL;
+    const struct wal_name *next = number + 1 < run->items.count ? &run->items.items[number + 1].parsed : nullptr;
     return name->chain && next && next->chain && !strcmp(name->chain, next->chain);
 }
 
@@ -109,7 +109,7 @@ static bool examine(void *context, size_t number, unsigned worker, struct error 
 
 static bool copy_item(struct run *run, struct archive_item *item, unsigned threads, struct arena *lasting,
                       struct error *error) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct copy_result result;
     const char *staging = archive_folder_staging(&run->folder, item->name, &arena);
     bool ok = archive_copy(item->file, staging, threads, run->resources, &arena, &result, error);
@@ -121,7 +121,7 @@ static bool copy_item(struct run *run, struct archive_item *item, unsigned threa
     if (result.source_failed || result.fault.status)
         note_trouble(item, result.source_failed ? error : &result.fault, lasting);
     source_file_close(item->file);
-    item->file = NULL;
+    item->file = nullptr;
     wal_stretches_free(&result.record.stretches);
     arena_free(&arena);
     return ok || result.source_failed;
@@ -159,7 +159,7 @@ static void report_copies(struct run *run) {
     vector_each (item, &run->items) {
         run->report->segments += item->copied || (item->archived.location.source && !item->expired);
         if (item->copied) {
-            struct archive_event *event = add_event(run, ARCHIVE_COPIED, item->name, NULL);
+            struct archive_event *event = add_event(run, ARCHIVE_COPIED, item->name, nullptr);
             event->size = item->size;
             event->stored_size = item->stored_size;
         }
@@ -189,7 +189,7 @@ static void report_vanished(struct run *run) {
 
 /* Segments that came and went between two runs show only as a jump in some region's ids. */
 static void report_jumps(struct run *run, const struct wal_survey *survey, json_t *fresh) {
-    wal_gaps gaps = {0};
+    wal_gaps gaps = {};
     vector_each (region, &survey->regions)
         wal_region_gaps(*region, &gaps);
     vector_each (gap, &gaps) {
@@ -224,8 +224,8 @@ static bool look_for_jumps(struct run *run, struct error *error) {
             oldest = MIN(oldest, item->parsed.create_time);
         }
     }
-    location_list segments = {0};
-    struct wal_survey *survey = NULL;
+    location_list segments = {};
+    struct wal_survey *survey = nullptr;
     bool ok = oldest == INT64_MAX ||
               (archive_folder_list(&run->folder, &run->arenas[0], &segments, error) &&
                wal_survey_open(&segments, run->resources, &survey, error) && survey_back_to(survey, oldest, error));
@@ -244,14 +244,14 @@ static bool prune(struct run *run, struct error *error) {
             continue;
         if (!archive_folder_remove(&run->folder, item->name, &run->arenas[0], error))
             return false;
-        add_event(run, ARCHIVE_PRUNED, item->name, NULL);
+        add_event(run, ARCHIVE_PRUNED, item->name, nullptr);
     }
     return true;
 }
 
 static bool find_items(struct run *run, const location_list *originals, struct error *error) {
-    location_list files = {0};
-    wal_copies archived = {0};
+    location_list files = {};
+    wal_copies archived = {};
     bool ok = archive_folder_list(&run->folder, &run->arenas[0], &files, error) &&
               wal_copies_find(&files, &run->arenas[0], &archived, error);
     if (ok)

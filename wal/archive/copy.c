@@ -61,7 +61,7 @@ static bool skim(struct wal_input input, struct arena *arena, wal_stretches *str
 }
 
 static bool copy_rest(struct copier *copier, struct source_file *file, struct error *error) {
-    struct buffer piece = {0};
+    struct buffer piece = {};
     bool ok = true;
     while (ok && copier->copied < source_file_size(file)) {
         size_t size = MIN(source_file_size(file) - copier->copied, PIECE_SIZE);
@@ -83,7 +83,7 @@ static bool fill(struct copier *copier, struct source_file *file, struct arena *
     }
     ok = ok && copy_rest(copier, file, error);
     result->source_failed = !ok && !copier->write_failed;
-    return ok && compress(copier, (struct bytes){0}, ZSTD_e_end, error) && disk_file_close(&copier->output, error);
+    return ok && compress(copier, (struct bytes){}, ZSTD_e_end, error) && disk_file_close(&copier->output, error);
 }
 
 bool archive_copy(struct source_file *file, const char *path, unsigned threads, const struct resources *resources,

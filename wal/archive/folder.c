@@ -23,7 +23,7 @@ static bool has_entry(const source_listing *listing, const char *name) {
 static bool check_ours(const struct archive_folder *folder, struct arena *arena, struct error *error) {
     if (source_is_single_file(folder->source))
         return fail(error, STATUS_USAGE, "%s is not a folder; choose another place for the archive", folder->path);
-    source_listing listing = {0};
+    source_listing listing = {};
     bool ok = source_list_folder(folder->source, "", arena, &listing, error);
     if (ok && !has_entry(&listing, ARCHIVE_OWN_FOLDER) && listing.count > has_entry(&listing, "lost+found"))
         ok = fail(error, STATUS_USAGE, "%s holds files but is no WAL archive; choose a new or empty folder",
@@ -46,9 +46,9 @@ static bool read_state(struct archive_folder *folder, struct arena *arena, struc
     const char *path = arena_printf(arena, "%s/" STATE_NAME, folder->own_path);
     if (access(path, F_OK) && errno == ENOENT)
         return true;
-    struct buffer text = {0};
+    struct buffer text = {};
     bool ok = source_read_whole(folder->source, ARCHIVE_OWN_FOLDER "/" STATE_NAME, STATE_MAX_SIZE, &text, error);
-    json_t *state = ok ? json_loadb((const char *)text.data, text.size, 0, NULL) : NULL;
+    json_t *state = ok ? json_loadb((const char *)text.data, text.size, 0, nullptr) : nullptr;
     json_int_t format = json_integer_value(json_object_get(state, "format"));
     folder->seen = json_incref(json_object_get(state, "seen"));
     if (ok && format > ARCHIVE_FORMAT)
@@ -89,7 +89,7 @@ static int is_segment(const struct dirent *entry) {
 bool archive_folder_list(const struct archive_folder *folder, struct arena *arena, location_list *segments,
                          struct error *error) {
     struct dirent **entries;
-    int count = scandir(folder->path, &entries, is_segment, NULL);
+    int count = scandir(folder->path, &entries, is_segment, nullptr);
     if (count < 0)
         return fail(error, STATUS_IO, "%s: cannot list: %m", folder->path);
     for (int i = 0; i < count; i++) {

@@ -6,7 +6,7 @@
 static const char *name_in_archive(const char *path, const struct wal_name *parsed, struct arena *arena) {
     const char *slash = strrchr(path, '/');
     int folders = slash && !parsed->chain ? (int)(slash + 1 - path) : 0;
-    struct buffer name = {0};
+    struct buffer name = {};
     for (const char *at = arena_printf(arena, "%.*s%s", folders, path, parsed->segment); *at; at++) {
         if (isascii(*at) && *at != '/' && (*at != '.' || name.size))
             buffer_add_byte(&name, (uint8_t)*at);
@@ -35,7 +35,7 @@ static int compare_items(const void *left, const void *right) {
 
 void archive_items_match(const location_list *originals, const wal_copies *archived, struct arena *arena,
                          archive_items *items) {
-    archive_items files = {0};
+    archive_items files = {};
     vector_each (original, originals) {
         struct archive_item *file = add_item(&files, original->path, arena);
         *vector_add(&file->originals) = *original;

@@ -22,7 +22,8 @@ static int compare_entry(const void *name, const void *entry) {
 }
 
 static const struct source_entry *find_entry(const source_listing *listing, const char *name) {
-    return listing->count ? bsearch(name, listing->items, listing->count, sizeof *listing->items, compare_entry) : NULL;
+    return listing->count ? bsearch(name, listing->items, listing->count, sizeof *listing->items, compare_entry)
+                          : nullptr;
 }
 
 /* The folder that was listed last: files come folder by folder. */
@@ -121,7 +122,7 @@ static bool parse_marker(json_t *json, struct arena *arena, struct wal_marker *m
 
 static bool parse_span(json_t *json, struct arena *arena, struct wal_stretch *stretch) {
     const char *region, *table;
-    struct wal_span span = {0};
+    struct wal_span span = {};
     int index_records, opens;
     json_t *markers;
     if (json_unpack(json, SPAN_FORMAT, "region", &region, "table", &table, "first_sequence", INTO(span.first_sequence),
@@ -186,28 +187,28 @@ static bool parse_record(json_t *json, struct arena *arena, struct wal_record *r
 static json_t *unzip_json(struct bytes stored) {
     size_t size = stored.size < 4 ? 0 : __builtin_bswap32(load_be32(stored.data + stored.size - 4));
     if (!size || size > RECORD_MAX_SIZE)
-        return NULL;
-    uint8_t *text = memory_resize(NULL, size, 1);
+        return nullptr;
+    uint8_t *text = memory_resize(nullptr, size, 1);
     struct compressor *compressor = compressor_new();
     struct error ignored;
     bool ok = compressor_expand(compressor, COMPRESSION_GZ, stored, text, size, &ignored);
-    json_t *json = ok ? json_loadb((const char *)text, size, 0, NULL) : NULL;
+    json_t *json = ok ? json_loadb((const char *)text, size, 0, nullptr) : nullptr;
     compressor_free(compressor);
     free(text);
     return json;
 }
 
 bool wal_record_read(const struct wal_copy *copy, struct arena *arena, struct wal_record *record, struct error *error) {
-    *record = (struct wal_record){0};
+    *record = (struct wal_record){};
     if (!copy->record_path)
         return true;
-    struct buffer stored = {0};
+    struct buffer stored = {};
     bool read = source_read_whole(copy->location.source, copy->record_path, RECORD_MAX_SIZE, &stored, error);
-    json_t *json = read ? unzip_json(buffer_bytes(&stored)) : NULL;
+    json_t *json = read ? unzip_json(buffer_bytes(&stored)) : nullptr;
     record->exists = json && parse_record(json, arena, record) && record->stored_size == copy->stored_size;
     if (!record->exists) {
         wal_stretches_free(&record->stretches);
-        *record = (struct wal_record){0};
+        *record = (struct wal_record){};
     }
     json_decref(json);
     buffer_free(&stored);
@@ -220,7 +221,7 @@ static json_t *appended(json_t *array, json_t *item) {
     if (!json_array_append_new(array, item))
         return array;
     json_decref(array);
-    return NULL;
+    return nullptr;
 }
 
 static json_t *pack_marker(const struct wal_marker *marker) {
@@ -250,7 +251,7 @@ static json_t *pack_stretch(const struct wal_stretch *stretch) {
         json_t *markers = json_object_get(json_array_get(spans, found->span), "markers");
         if (json_array_append_new(markers, pack_marker(&found->marker))) {
             json_decref(spans);
-            return NULL;
+            return nullptr;
         }
     }
     return json_pack(STRETCH_FORMAT, "start", stretch->start, "end", stretch->end, "entries", stretch->entries,
@@ -267,7 +268,7 @@ bool wal_record_write(const struct wal_record *record, const char *path, struct 
                              "stretches", stretches);
     char *text = memory_checked(json_dumps(json, JSON_COMPACT));
     struct compressor *compressor = compressor_new();
-    struct buffer stored = {0};
+    struct buffer stored = {};
     bool ok = compressor_shrink(compressor, COMPRESSION_GZ, ZSTD_FRAMING_UNKNOWN, bytes_of(text), &stored, error) &&
               disk_write_whole(path, buffer_bytes(&stored), error);
     buffer_free(&stored);

@@ -21,7 +21,7 @@ static uint64_t least_flushed(const struct region *region) {
 }
 
 static bool collect_logs(struct table *table, struct error *error) {
-    log_needs needs = {0};
+    log_needs needs = {};
     vector_each (region, &table->regions)
         *vector_add(&needs) = (struct log_need){region->info.name, least_flushed(region), region->info.id};
     bool ok = log_survey(table->cluster, &needs, INT64_MAX, error) && log_survey_recovered(table, error);
@@ -82,7 +82,7 @@ static bool check_recorded_sequence(const struct region *region, struct log_clai
 /* Families flush one by one, so a hole below the highest flush is harmless only if none lags behind it. That shows
  * when the edits are read. */
 static void note_doubt(struct region *region, uint64_t flushed) {
-    log_holes holes = {0};
+    log_holes holes = {};
     log_find_holes(&region->log, 0, 0, &holes);
     vector_each (hole, &holes) {
         if (hole->before && hole->after && hole->last_seen < flushed &&
@@ -92,9 +92,7 @@ static void note_doubt(struct region *region, uint64_t flushed) {
     vector_free(&holes);
 }
 
-static uint64_t from_the_start(const struct region *region, const char *ancestor) {
-    (void)region;
-    (void)ancestor;
+static uint64_t from_the_start(const struct region *, const char *) {
     return 0;
 }
 
@@ -116,7 +114,7 @@ static bool check_region(struct coverage *coverage, struct region *region, struc
 }
 
 static bool find_end(struct table *table, const struct region *region, int64_t *end, struct error *error) {
-    const char *host = NULL;
+    const char *host = nullptr;
     if (table->unlogged) {
         *end = region_time_after(region, region_flushed(region));
         return true;
@@ -150,14 +148,14 @@ static bool find_ends(struct table *table, struct error *error) {
 }
 
 static bool ends_closed(const struct wal_region *region) {
-    const struct wal_marker *last = region->markers.count ? vector_last(&region->markers) : NULL;
+    const struct wal_marker *last = region->markers.count ? vector_last(&region->markers) : nullptr;
     return last && last->kind == MARKER_CLOSE;
 }
 
 /* A region that the WALs know and the folders do not is a former one, unless it outlived them: then the table was
  * split, merged or recreated after its folder was copied. */
 static bool check_strangers(const struct table *table, struct error *error) {
-    name_list live = {0};
+    name_list live = {};
     int64_t newest_region = 0;
     int64_t first_closing = INT64_MAX;
     vector_each (region, &table->regions) {

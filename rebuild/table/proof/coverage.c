@@ -22,7 +22,7 @@ bool coverage_find_host(struct table *table, const struct region_info *region, c
                         const char **server, struct error *error) {
     const struct log_span *last = log_last_span(log);
     const struct wal_marker *event = log_last_event(log);
-    *server = last ? table->cluster->survey->chains.items[last->span.chain].server : NULL;
+    *server = last ? table->cluster->survey->chains.items[last->span.chain].server : nullptr;
     if (last && !(event && event->kind == MARKER_CLOSE))
         return true;
     struct meta_regions meta;
@@ -95,7 +95,7 @@ static bool search_chain_starts(struct coverage *coverage, const struct log_hole
 /* Judges a hole that would be harmless by itself. */
 static bool check_small_hole(struct coverage *coverage, struct log_claim claim, const struct log_hole *hole,
                              struct error *error) {
-    const char *host = NULL;
+    const char *host = nullptr;
     if (hole->after)
         *vector_add(coverage->holes) =
             (struct small_hole){hole->last_seen, hole->next_seen, hole->from_time, hole->to_time, claim.region->name};
@@ -138,7 +138,7 @@ static uint64_t harmless_ids(const struct coverage *coverage, struct log_claim c
 }
 
 bool coverage_check(struct coverage *coverage, struct log_claim claim, struct error *error) {
-    log_holes holes = {0};
+    log_holes holes = {};
     log_find_holes(claim.log, claim.after, claim.time, &holes);
     bool ok = true;
     for (size_t i = 0; ok && i < holes.count; i++) {
@@ -164,7 +164,7 @@ static bool check_generation(const struct lineage *lineage, struct log_claim cla
 
 static const struct wal_marker *closing_of(const struct region_log *log) {
     const struct wal_marker *event = log_last_event(log);
-    return event && event->kind == MARKER_CLOSE ? event : NULL;
+    return event && event->kind == MARKER_CLOSE ? event : nullptr;
 }
 
 static void keep_ancestor(struct table *table, struct ancestor ancestor) {
@@ -182,7 +182,7 @@ static bool check_parent(const struct lineage *lineage, const struct region_info
                          const struct wal_marker *birth, int depth, struct error *error) {
     struct table *table = lineage->coverage->table;
     struct ancestor ancestor = {.info = *parent, .from = lineage->start_of(lineage->descendant, parent->name)};
-    log_needs needs = {0};
+    log_needs needs = {};
     *vector_add(&needs) = (struct log_need){parent->name, ancestor.from, parent->id};
     bool ok = log_survey(table->cluster, &needs, INT64_MAX, error) && coverage_open(lineage->coverage, error);
     vector_free(&needs);
@@ -212,7 +212,7 @@ static bool check_generation(const struct lineage *lineage, struct log_claim cla
                     lineage->coverage->table->stored ? "no WAL shows what that changed" : "supply the table's files");
     const struct wal_marker *opening = log_first_opening(claim.log);
     bool inherits = opening && (opening->files.count || opening->sequence > FIRST_OPENING);
-    region_infos parents = {0};
+    region_infos parents = {};
     if (inherits && claim.after == 0 && depth < MAX_GENERATIONS &&
         !regions_parents(lineage->coverage->table, claim.region, &parents, error))
         return false;

@@ -30,7 +30,7 @@ static struct named_file *find(const struct inventory *inventory, const char *na
     struct named_file key = {.name = name};
     return inventory->files.count
                ? bsearch(&key, inventory->files.items, inventory->files.count, sizeof key, compare_names)
-               : NULL;
+               : nullptr;
 }
 
 static void list_named_files(struct inventory *inventory) {
@@ -84,7 +84,7 @@ static void hold_recovery_flushes(const struct inventory *inventory) {
         if (marker->kind != MARKER_OPEN || follows_closing ||
             !log_has_edits_between(log, inventory->store->flushed, marker->sequence))
             continue;
-        struct named_file *absent = NULL;
+        struct named_file *absent = nullptr;
         size_t count = 0;
         vector_each (file, &inventory->files) {
             if (file->first == marker && !file->held && !count++)
@@ -101,7 +101,7 @@ static void hold_other_side(const struct inventory *inventory, const struct wal_
         return;
     vector_each (named, &marker->files) {
         const struct named_file *file =
-            bytes_equal(named->family, inventory->store->family) ? find(inventory, named->name) : NULL;
+            bytes_equal(named->family, inventory->store->family) ? find(inventory, named->name) : nullptr;
         if (!file || (named->removed == from_inputs && !file->held))
             return;
     }
@@ -130,7 +130,7 @@ static bool is_older_than_opening(const struct region *region, const struct stor
 /* An opening lists every file, so an older one that no marker accounts for has been taken away, or put in since. */
 static bool check_strays(const struct inventory *inventory, struct error *error) {
     const struct region *region = inventory->region;
-    const struct wal_marker *opening = NULL;
+    const struct wal_marker *opening = nullptr;
     vector_each (marker, &region->log.markers)
         opening = marker->kind == MARKER_OPEN ? marker : opening;
     vector_each (file, &inventory->store->files) {

@@ -90,7 +90,7 @@ static uint64_t ancestor_base(const struct region *region, const char *ancestor)
 }
 
 static bool survey_history(struct table *table, int64_t since, struct error *error) {
-    log_needs needs = {0};
+    log_needs needs = {};
     vector_each (region, &table->regions) {
         uint64_t needed = judge_files(region, since);
         if (needed != UINT64_MAX)
@@ -178,8 +178,8 @@ static uint64_t history_cost(const struct table *table, int64_t since) {
 
 bool table_prove_history(struct table *table, struct time_window window, struct history_facts *facts,
                          struct error *error) {
-    table->window = (struct time_window){0};
-    *facts = (struct history_facts){0};
+    table->window = (struct time_window){};
+    *facts = (struct history_facts){};
     if ((table->unlogged || table_snapshot(table)) && table->complete_until < window.since &&
         !table->cluster->options->until)
         return fail(error, STATUS_REFUSED, "%s: its %s is from %s, before the window opens; take a newer one",

@@ -19,8 +19,8 @@ struct witness_files {
 
 static bool read_witness(struct cluster *cluster, const struct wal_region *witness, struct witness_files *files,
                          struct error *error) {
-    *files = (struct witness_files){0};
-    const struct stored_table *table = NULL;
+    *files = (struct witness_files){};
+    const struct stored_table *table = nullptr;
     bool ok = layout_table(cluster->layout, witness->table, &table, error);
     for (size_t i = 0; ok && table && !table->snapshot && i < table->regions.count; i++) {
         struct region region = {.info = table->regions.items[i].info, .stored = &table->regions.items[i]};
@@ -59,7 +59,7 @@ static bool betrays_loss(const struct wal_survey *survey, const struct wal_gap *
 
 /* The catalog cannot say so before it is read. */
 static bool is_known_unlogged(const struct cluster *cluster, const char *table) {
-    const struct table_info *info = cluster->catalog ? catalog_table_in(cluster->catalog, table) : NULL;
+    const struct table_info *info = cluster->catalog ? catalog_table_in(cluster->catalog, table) : nullptr;
     return info && info->unlogged;
 }
 
@@ -87,12 +87,12 @@ static bool add_cut_start(struct cluster *cluster, const struct wal_region *regi
                           struct error *error) {
     const struct wal_span *first = region->spans.items;
     const struct wal_chain *chain = &cluster->survey->chains.items[first->chain];
-    const struct wal_segment *cut = NULL;
+    const struct wal_segment *cut = nullptr;
     for (size_t i = 0; !first->opens && i < first->segment; i++) {
         const struct wal_segment *segment = &chain->segments.items[i];
         cut = !segment->closed && (segment->entries || chain->exhausted) ? segment : cut;
     }
-    struct witness_files files = {0};
+    struct witness_files files = {};
     if (cut && !read_witness(cluster, region, &files, error))
         return false;
     if (!cut || !files.known)
@@ -108,7 +108,7 @@ static bool add_cut_start(struct cluster *cluster, const struct wal_region *regi
 }
 
 bool losses_between_segments(struct cluster *cluster, loss_list *losses, struct error *error) {
-    wal_gaps gaps = {0};
+    wal_gaps gaps = {};
     vector_each (region, &cluster->survey->regions)
         wal_region_gaps(*region, &gaps);
     bool ok = true;

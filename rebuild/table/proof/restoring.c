@@ -25,8 +25,8 @@ static bool links_to_own_file(const char *name, const char *region) {
 /* `previous` is the opening before, or the first marker. In between, only a compaction may remove a file. */
 static bool follows_restoration(const struct wal_marker *previous, const struct wal_marker *opening,
                                 const char *region) {
-    name_list known = {0};
-    name_list accounted = {0};
+    name_list known = {};
+    name_list accounted = {};
     list_files(previous, opening, false, &known);
     list_files(previous, opening, true, &accounted);
     list_files(opening, opening + 1, false, &accounted);
@@ -43,7 +43,7 @@ static bool follows_restoration(const struct wal_marker *previous, const struct 
 }
 
 const struct wal_marker *log_last_restoration(const struct region_log *log, const char *region) {
-    const struct wal_marker *restoration = NULL;
+    const struct wal_marker *restoration = nullptr;
     const struct wal_marker *previous = log->markers.items;
     vector_each (marker, &log->markers) {
         if (marker->kind != MARKER_OPEN)

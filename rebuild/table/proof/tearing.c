@@ -5,7 +5,7 @@
 #include "rebuild/table/stores.h"
 
 static bool families_disagree(const struct region *region) {
-    const struct store *first = NULL;
+    const struct store *first = nullptr;
     vector_each (store, &region->stores) {
         if (family_is_local_index(store->family))
             continue;

@@ -8,7 +8,7 @@ static void read_rows(const struct table *table, size_t region, struct forged_ce
     struct error error;
     struct table_cursor *cursor = table_cursor_for_region(table, region, FAMILIES_DATA);
     forge_must(table_cursor_seek(cursor, BYTES(""), &error));
-    struct row *row = NULL;
+    struct row *row = nullptr;
     enum step step;
     while ((step = table_cursor_next(cursor, &row, &error)) == STEP_ITEM) {
         row_keep_newest(row);
@@ -40,8 +40,8 @@ static struct bytes new_key(struct arena *arena, struct bytes old, bool numeric,
 static void amplify_region(const char *root, const struct table *table, size_t number, bool numeric_key,
                            uint64_t rows) {
     const struct region_info *region = table_region(table, number);
-    struct forged_cells originals = {0};
-    struct forged_cells copies = {0};
+    struct forged_cells originals = {};
+    struct forged_cells copies = {};
     read_rows(table, number, &originals);
     const struct wal_cell *cells = originals.cells.items;
     for (size_t made = 0, next = 0; made < rows && originals.cells.count; made++, next %= originals.cells.count) {
@@ -68,7 +68,7 @@ static void amplify_region(const char *root, const struct table *table, size_t n
 void amplify_table(const char *root, const char *name, bool numeric_key, uint64_t rows) {
     struct error error = {.message = "no such table"};
     struct opened_root opened;
-    struct table *table = NULL;
+    struct table *table = nullptr;
     root_open(&opened, root);
     forge_must(cluster_read_table(opened.cluster, name, &table, &error) && table);
     for (size_t region = 0; region < table_region_count(table); region++)

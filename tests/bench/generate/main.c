@@ -37,18 +37,18 @@ static bool set(struct shape *shape, char *setting) {
         uint64_t *number;
         const char **text;
     } fields[] = {
-        {"rows", &shape->rows, NULL},
-        {"changes", &shape->changes, NULL},
-        {"regions", &shape->regions, NULL},
-        {"indexes", &shape->indexes, NULL},
-        {"extra_columns", &shape->extra_columns, NULL},
-        {"key_prefix", &shape->key_prefix, NULL},
-        {"string_keys", &shape->string_keys, NULL},
-        {"skew", &shape->skew, NULL},
-        {"segment_changes", &shape->segment_changes, NULL},
-        {"compressed_wals", &shape->compressed_wals, NULL},
-        {"encoding", NULL, &shape->encoding},
-        {"compression", NULL, &shape->compression},
+        {"rows", &shape->rows, nullptr},
+        {"changes", &shape->changes, nullptr},
+        {"regions", &shape->regions, nullptr},
+        {"indexes", &shape->indexes, nullptr},
+        {"extra_columns", &shape->extra_columns, nullptr},
+        {"key_prefix", &shape->key_prefix, nullptr},
+        {"string_keys", &shape->string_keys, nullptr},
+        {"skew", &shape->skew, nullptr},
+        {"segment_changes", &shape->segment_changes, nullptr},
+        {"compressed_wals", &shape->compressed_wals, nullptr},
+        {"encoding", nullptr, &shape->encoding},
+        {"compression", nullptr, &shape->compression},
     };
     const char *name = strsep(&setting, "=");
     for (size_t i = 0; setting && i < COUNT_OF(fields); i++) {
@@ -65,7 +65,7 @@ static bool set(struct shape *shape, char *setting) {
 
 int main(int count, char **arguments) {
     if (count == 6 && !strcmp(arguments[1], "--amplify")) {
-        amplify_table(arguments[2], arguments[3], !strcmp(arguments[4], "number"), strtoull(arguments[5], NULL, 10));
+        amplify_table(arguments[2], arguments[3], !strcmp(arguments[4], "number"), strtoull(arguments[5], nullptr, 10));
         return 0;
     }
     struct shape shape = {.rows = 1000000,

@@ -92,9 +92,9 @@ static void define_tables(struct orders *orders) {
     const struct shape *shape = orders->shape;
     int key_type = has_string_key(shape) ? PHOENIX_VARCHAR : PHOENIX_BIGINT;
     const struct forged_column usual[] = {
-        {"ID", NULL, key_type, .not_null = true}, {"CUSTOMER", "0", .type = PHOENIX_VARCHAR},
-        {"PLACED", "0", .type = PHOENIX_DATE},    {"TOTAL", "0", .type = PHOENIX_DECIMAL},
-        {"STATUS", "0", .type = PHOENIX_VARCHAR}, {"NOTE", "0", .type = PHOENIX_VARCHAR},
+        {"ID", nullptr, key_type, .not_null = true}, {"CUSTOMER", "0", .type = PHOENIX_VARCHAR},
+        {"PLACED", "0", .type = PHOENIX_DATE},       {"TOTAL", "0", .type = PHOENIX_DECIMAL},
+        {"STATUS", "0", .type = PHOENIX_VARCHAR},    {"NOTE", "0", .type = PHOENIX_VARCHAR},
     };
     struct forged_column *columns =
         arena_array(&orders->arena, COUNT_OF(usual) + shape->extra_columns + 1, sizeof *columns);
@@ -106,11 +106,11 @@ static void define_tables(struct orders *orders) {
 
     for (size_t i = 0; i < shape->indexes; i++) {
         const struct forged_column indexed[] = {
-            {"0:CUSTOMER", NULL, .type = PHOENIX_VARCHAR},
-            {i % 2 ? "0:TOTAL" : "0:PLACED", NULL, PHOENIX_DECIMAL, .descending = i % 4 < 2},
-            {":ID", NULL, key_type, .not_null = true},
+            {"0:CUSTOMER", nullptr, .type = PHOENIX_VARCHAR},
+            {i % 2 ? "0:TOTAL" : "0:PLACED", nullptr, PHOENIX_DECIMAL, .descending = i % 4 < 2},
+            {":ID", nullptr, key_type, .not_null = true},
             {i % 2 ? "0:STATUS" : "0:TOTAL", "0", .type = i % 2 ? PHOENIX_VARCHAR : PHOENIX_DECIMAL},
-            {0},
+            {},
         };
         *vector_add(&orders->indexes) = (struct forged_table){
             "BENCH", arena_printf(&orders->arena, "INDEX%zu", i), "ORDERS",
@@ -123,9 +123,9 @@ typedef struct bytes key_maker(const struct orders *orders, uint64_t number, str
 static struct forged_region *create_table(struct orders *orders, const char *name, const char *coprocessor,
                                           const char *const *settings, key_maker *key, uint64_t keys) {
     uint64_t count = orders->shape->regions;
-    forge_descriptor(orders->root, name, (const char *[]){"0", NULL}, settings, coprocessor);
+    forge_descriptor(orders->root, name, (const char *[]){"0", nullptr}, settings, coprocessor);
     struct forged_region *regions = arena_array(&orders->arena, count, sizeof *regions);
-    struct key_range range = {0};
+    struct key_range range = {};
     for (uint64_t i = 0; i < count; i++, range.from = range.to) {
         range.to = i + 1 < count ? key(orders, keys / count * (i + 1), &orders->arena) : BYTES("");
         regions[i] = forge_region(orders->root, name, range, CREATED);
@@ -149,8 +149,7 @@ static struct hfile_settings flush_settings(const char *encoding, const char *co
     return settings;
 }
 
-static bool fill_region(void *context, size_t number, unsigned worker, struct error *error) {
-    (void)worker;
+static bool fill_region(void *context, size_t number, unsigned, struct error *error) {
     const struct orders *orders = context;
     const struct shape *shape = orders->shape;
     uint64_t share = shape->rows / shape->regions;
@@ -158,8 +157,8 @@ static bool fill_region(void *context, size_t number, unsigned worker, struct er
     struct forged_hfile hfile;
     char *path = flushed_path(&orders->regions[number]);
     forge_hfile_open(&hfile, path, BYTES("0"), &settings);
-    struct forged_cells upsert = {0};
-    struct row row = {0};
+    struct forged_cells upsert = {};
+    struct row row = {};
     bool ok = true;
     for (uint64_t i = share * number; ok && i < share * (number + 1); i++) {
         upsert.cells.count = row.cells.count = 0;
@@ -180,9 +179,10 @@ static bool fill_region(void *context, size_t number, unsigned worker, struct er
 }
 
 static void write_catalog(struct orders *orders) {
-    forge_descriptor(orders->root, "SYSTEM.CATALOG", (const char *[]){"0", NULL}, (const char *[]){NULL}, NULL);
-    orders->catalog = forge_region(orders->root, "SYSTEM.CATALOG", (struct key_range){0}, CREATED);
-    struct forged_cells cells = {0};
+    forge_descriptor(orders->root, "SYSTEM.CATALOG", (const char *[]){"0", nullptr}, (const char *[]){nullptr},
+                     nullptr);
+    orders->catalog = forge_region(orders->root, "SYSTEM.CATALOG", (struct key_range){}, CREATED);
+    struct forged_cells cells = {};
     forge_catalog_table(&cells, &orders->table, CREATED + 1);
     vector_each (index, &orders->indexes)
         forge_catalog_table(&cells, index, CREATED + 2);
@@ -197,7 +197,7 @@ static void write_catalog(struct orders *orders) {
 static void load_file(const struct orders *orders, const struct table *index, struct source *output, const char *path,
                       size_t number) {
     struct error error;
-    struct hfile *file = NULL;
+    struct hfile *file = nullptr;
     forge_must(hfile_open(output, path, &file, &error));
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
     forge_must(hfile_cursor_seek(cursor, BYTES(""), &error));
@@ -217,9 +217,9 @@ static void build_indexes(struct orders *orders) {
     root_open(&root, orders->root);
     root.cluster_options.until = FAILED;
     const char *folder = arena_printf(&orders->arena, "%s.indexes", orders->root);
-    struct plan *plan = NULL;
-    json_t *manifest = NULL;
-    struct source *output = NULL;
+    struct plan *plan = nullptr;
+    json_t *manifest = nullptr;
+    struct source *output = nullptr;
     forge_must(
         plan_make(root.cluster, &(struct plan_request){.every_index = true, .method = METHOD_FULL}, &plan, &error) &&
         run_rebuild(plan, &(struct rebuild_options){.output = folder}, &error));
@@ -232,7 +232,7 @@ static void build_indexes(struct orders *orders) {
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *path = json_string_value(json_object_get(json_array_get(files, i), "path"));
         vector_each (job, &plan->jobs) {
-            if (output_path_is_of_table(path, job->index->index_table, &(struct bytes){0}))
+            if (output_path_is_of_table(path, job->index->index_table, &(struct bytes){}))
                 load_file(orders, job->index_table, output, path, i);
         }
     }
@@ -270,7 +270,7 @@ static void write_outage(const struct orders *orders) {
     const struct shape *shape = orders->shape;
     int64_t now = FAILED;
     struct forged_wal *wal = open_segment(orders, now);
-    struct forged_cells batch = {0};
+    struct forged_cells batch = {};
     vector_each (index, &orders->indexes)
         forge_index_state(&batch, index, 'x', FAILED, FAILED);
     forge_wal_entry(wal, &orders->catalog, FLUSHED + 1, now, batch.cells.items, batch.cells.count);
@@ -299,11 +299,11 @@ void generate_orders(const char *root, const struct shape *shape) {
     orders.prefix = memset(arena_array(&orders.arena, shape->key_prefix + 1, 1), 'p', shape->key_prefix);
     define_tables(&orders);
     write_catalog(&orders);
-    const char *data_settings[] = {"DATA_BLOCK_ENCODING", shape->encoding, "COMPRESSION", shape->compression, NULL};
+    const char *data_settings[] = {"DATA_BLOCK_ENCODING", shape->encoding, "COMPRESSION", shape->compression, nullptr};
     orders.regions = create_table(&orders, "BENCH.ORDERS", CONSISTENT_INDEXER, data_settings, row_key, shape->rows);
     vector_each (index, &orders.indexes)
         create_table(&orders, arena_printf(&orders.arena, "BENCH.%s", index->name), INDEX_CHECKER,
-                     (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", "BLOOMFILTER", "ROW", NULL}, customer,
+                     (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", "BLOOMFILTER", "ROW", nullptr}, customer,
                      shape->rows / ROWS_PER_CUSTOMER);
     forge_must(parallel_for(4, shape->regions, fill_region, &orders, &error));
     build_indexes(&orders);

@@ -38,7 +38,7 @@ static void add_row(row_list *rows, struct bytes record) {
 
 static void trace_key(const struct maintainer *maintainer, const struct index_info *index, struct bytes key,
                       struct key_range region) {
-    struct buffer text = {0};
+    struct buffer text = {};
     uint32_t owner;
     if (maintainer_owner(maintainer, index->index_table, key, region, &owner)) {
         (void)maintainer_data_key(maintainer, owner, key, region, &text);
@@ -49,9 +49,9 @@ static void trace_key(const struct maintainer *maintainer, const struct index_in
 
 static void apply_rows(const struct maintainer *maintainer, const struct index_info *index, const row_list *rows) {
     struct maintainer_worker *worker = maintainer_worker_new(maintainer);
-    struct buffer text = {0};
+    struct buffer text = {};
     vector_each (row, rows) {
-        struct key_range region = {{row->key.data, row->key.size / 4}, {0}};
+        struct key_range region = {{row->key.data, row->key.size / 4}, {}};
         vector_each (made, &maintainer_apply(worker, row, region)->rows) {
             require(made->key.size <= ROW_KEY_MAX_SIZE);
             trace_key(maintainer, index, (struct bytes){fuzz_copy(made->key), made->key.size}, region);
@@ -71,10 +71,10 @@ static void apply_rows(const struct maintainer *maintainer, const struct index_i
 
 static void describe_rows(const struct catalog *catalog, const char *table, const row_list *rows) {
     const struct describer *describer = catalog_describer(catalog, table);
-    struct buffer text = {0};
+    struct buffer text = {};
     vector_each (row, rows) {
         struct described_row described;
-        if (!describer || !describe_row(describer, row->key, row->cells.items[0].family, NULL, &described))
+        if (!describer || !describe_row(describer, row->key, row->cells.items[0].family, nullptr, &described))
             continue;
         (void)describe_key_form(described.table, &fuzz_arena);
         (void)describe_key(&described, &text);
@@ -88,13 +88,13 @@ static bool try_index(const struct catalog *catalog, const struct index_info *in
                       const struct table_descriptor *descriptor, const row_list *rows) {
     struct maintainer *maintainer = maintainer_new(catalog, descriptor, (enum write_path)(rows->count % 2));
     struct error error;
-    bool compiled = maintainer_add(maintainer, index, NULL, &(uint32_t){0}, &error) || fuzz_rejected(&error);
+    bool compiled = maintainer_add(maintainer, index, nullptr, &(uint32_t){}, &error) || fuzz_rejected(&error);
     if (compiled)
         apply_rows(maintainer, index, rows);
     maintainer_free(maintainer);
     describe_rows(catalog, index->data_table, rows);
     describe_rows(catalog, index->index_table, rows);
-    (void)catalog_find_index(catalog, index->label, &(const struct index_info *){0}, &error);
+    (void)catalog_find_index(catalog, index->label, &(const struct index_info *){}, &error);
     return compiled;
 }
 
@@ -107,7 +107,7 @@ static void free_rows(row_list *rows) {
 bool fuzz_catalog(struct bytes input) {
     struct catalog *catalog = catalog_new();
     struct table_descriptor descriptor;
-    row_list definitions = {0}, rows = {0};
+    row_list definitions = {}, rows = {};
     struct error error;
     bool described = false, ok = true, accepted = false;
     while (input.size) {
@@ -125,7 +125,7 @@ bool fuzz_catalog(struct bytes input) {
     if ((ok && (!described || catalog_add_descriptor(catalog, &descriptor, &error))) || fuzz_rejected(&error)) {
         catalog_finish(catalog);
         vector_each (index, catalog_indexes(catalog))
-            accepted |= try_index(catalog, *index, described ? &descriptor : NULL, &rows);
+            accepted |= try_index(catalog, *index, described ? &descriptor : nullptr, &rows);
     }
     catalog_free(catalog);
     free_rows(&definitions);

@@ -24,13 +24,13 @@ static void touch_scan(void *context, const struct post_scan *scan) {
 
 static bool query_family(struct guideposts *posts, const struct post_family *family, struct error *error) {
     const struct key_range ranges[] = {
-        {BYTES(""), BYTES("\2")}, {BYTES("a"), BYTES("\x80\0\0\7")}, {BYTES("\x81"), {0}}};
+        {BYTES(""), BYTES("\2")}, {BYTES("a"), BYTES("\x80\0\0\7")}, {BYTES("\x81"), {}}};
     static const struct key_range everything;
     const struct post_query queries[] = {{posts, family, &everything, 1, false},
                                          {posts, family, &ranges[1], 1, false},
                                          {posts, family, ranges, COUNT_OF(ranges), true}};
     for (size_t i = 0; i < COUNT_OF(queries); i++)
-        if (!guideposts_estimate(&queries[i], &(struct post_sum){0}, error) ||
+        if (!guideposts_estimate(&queries[i], &(struct post_sum){}, error) ||
             !guideposts_scans(&queries[i], i == 1 ? CUT_AT_REGIONS : CUT_AT_POSTS, touch_scan, posts, error))
             return false;
     return true;
@@ -39,9 +39,9 @@ static bool query_family(struct guideposts *posts, const struct post_family *fam
 static void make_bounds(const struct guideposts *posts) {
     const struct bytes literals[] = {BYTES("7"), BYTES("a"), BYTES("2024-01-31")};
     const struct key_layout *layout;
-    struct key_bounds bounds = {0};
+    struct key_bounds bounds = {};
     struct error error;
-    if (key_layout_find(posts, NULL, &fuzz_arena, &layout, &error) && layout)
+    if (key_layout_find(posts, nullptr, &fuzz_arena, &layout, &error) && layout)
         for (size_t count = 0; count <= COUNT_OF(literals); count++)
             (void)key_form_bounds(&layout->form, literals, count, count == 2, &bounds, &error);
     buffer_free(&bounds.from);
@@ -49,7 +49,7 @@ static void make_bounds(const struct guideposts *posts) {
 }
 
 bool fuzz_guideposts(struct bytes input) {
-    struct guideposts posts = {0};
+    struct guideposts posts = {};
     struct error error;
     bool ok = guideposts_open_image(&posts, with_checksums(input), &error);
     if (ok)

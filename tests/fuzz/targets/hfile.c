@@ -7,7 +7,7 @@
 enum { AT_SIZE = 8, AT_CHECKSUM_TYPE = 24, AT_CHECKED_SIZE = 29, VERSION_SIZE = 4, SOUGHT_ROWS = 6 };
 
 static struct bytes mended(struct bytes input) {
-    struct buffer file = {0};
+    struct buffer file = {};
     buffer_add(&file, input);
     size_t at = 0;
     while (file.size - at >= BLOCK_HEADER_SIZE && !bytes_start_with(bytes_after(input, at), HFILE_TRAILER_MAGIC)) {
@@ -51,8 +51,8 @@ static bool read_row(struct hfile_cursor *cursor, struct row *row, struct error 
 /* Scans the file, then jumps back to some of its rows. */
 static bool read_rows(struct hfile *file, uint64_t *rows, struct error *error) {
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
-    struct bytes keys[SOUGHT_ROWS] = {0};
-    struct row row = {0};
+    struct bytes keys[SOUGHT_ROWS] = {};
+    struct row row = {};
     bool ok = hfile_cursor_seek(cursor, BYTES(""), error);
     while (ok && hfile_cursor_peek(cursor) && (ok = read_row(cursor, &row, error)))
         keys[(*rows)++ / 3 % SOUGHT_ROWS] = arena_copy(&fuzz_arena, row.key);
@@ -72,9 +72,9 @@ bool fuzz_hfile(struct bytes input) {
     struct error error;
     if (!hfile_open(fuzz_tree(), "file", &file, &error))
         return fuzz_rejected(&error);
-    hfile_properties properties = {0};
-    hfile_landmarks landmarks = {0};
-    struct hfile_tally tally = {0};
+    hfile_properties properties = {};
+    hfile_landmarks landmarks = {};
+    struct hfile_tally tally = {};
     uint64_t rows = 0;
     if (!hfile_describe(file, &fuzz_arena, &properties, &error))
         fuzz_rejected(&error);

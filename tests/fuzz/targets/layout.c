@@ -23,7 +23,7 @@ static void touch_table(const struct stored_table *table) {
     catalog_finish(catalog);
     catalog_free(catalog);
     vector_each (family, &table->descriptor->families)
-        if (!hfile_settings_for(family, &(struct hfile_settings){0}, &error))
+        if (!hfile_settings_for(family, &(struct hfile_settings){}, &error))
             fuzz_rejected(&error);
     vector_each (region, &table->regions) {
         fuzz_touch(region->info.range.from);
@@ -42,7 +42,7 @@ bool fuzz_layout(struct bytes input) {
         struct bytes content = next_field(&record);
         fuzz_tree_add(path, strstr(path, ".filelist/") ? with_checksum(content) : content);
         if (strstr(path, ".regioninfo") &&
-            !region_info_from_cell(content, &fuzz_arena, &(struct region_info){0}, &error))
+            !region_info_from_cell(content, &fuzz_arena, &(struct region_info){}, &error))
             fuzz_rejected(&error);
     }
     /* A missing file is a failure to read, so any status may come of these. */

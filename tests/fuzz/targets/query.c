@@ -2,7 +2,7 @@
 #include "tests/fuzz/targets/targets.h"
 
 bool fuzz_query(struct bytes input) {
-    struct saved_query query = {0};
+    struct saved_query query = {};
     struct error error;
     (void)saved_query_recognise(input);
     bool accepted = saved_query_parse("query", input, &query, &error);

@@ -13,7 +13,7 @@
 
 /* One stored block. */
 static struct bytes gzipped(struct bytes text) {
-    struct buffer member = {0};
+    struct buffer member = {};
     uint16_t size = (uint16_t)text.size;
     buffer_add(&member, BYTES("\x1f\x8b\x08\0\0\0\0\0\0\3\1"));
     buffer_add_be16(&member, __builtin_bswap16(size));
@@ -34,7 +34,7 @@ static bool survey_record(struct bytes input) {
     struct error error;
     require(wal_survey_open(&(location_list){&segment, 1, 1}, &fuzz_resources, &survey, &error));
     bool accepted = (wal_survey_finish(survey, &error) || fuzz_rejected(&error)) && survey->regions.count;
-    wal_gaps gaps = {0};
+    wal_gaps gaps = {};
     vector_each (region, &survey->regions)
         wal_region_gaps(*region, &gaps);
     vector_free(&gaps);

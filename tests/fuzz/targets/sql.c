@@ -12,9 +12,8 @@ struct columns {
     struct sql_input inputs[MAX_COLUMNS];
 };
 
-static bool find(void *context, const char *family, const char *name, struct sql_column *column) {
+static bool find(void *context, const char *, const char *name, struct sql_column *column) {
     const struct columns *columns = context;
-    (void)family;
     for (size_t i = 0; i < columns->count; i++) {
         *column = columns->columns[i];
         if (!strcmp(columns->names[i], name))
@@ -35,14 +34,14 @@ static void add_column(struct columns *columns, struct bytes record) {
     column->type.nullable = strchr(flags, 'n');
     column->type.descending = strchr(flags, 'd');
     column->storage = strchr(flags, 'k') ? SQL_IN_KEY : strchr(flags, 's') ? SQL_IN_SINGLE_CELL : SQL_IN_CELL;
-    column->default_text = *default_text ? default_text : NULL;
+    column->default_text = *default_text ? default_text : nullptr;
     if (!strchr(flags, '-'))
         columns->inputs[slot] = (struct sql_input){next_field(&record), true, false};
 }
 
 static void evaluate(const struct sql_expression *expression, enum sql_use use, const struct columns *columns) {
     static const struct sql_input absent[MAX_COLUMNS];
-    struct sql_scratch scratch = {0};
+    struct sql_scratch scratch = {};
     for (int row = 0; row < 2; row++) {
         const struct sql_input *inputs = row ? absent : columns->inputs;
         struct bytes value = BYTES("~");
@@ -50,7 +49,7 @@ static void evaluate(const struct sql_expression *expression, enum sql_use use, 
         const char *fault = use == SQL_INDEX_KEY ? sql_evaluate(expression, inputs, &scratch, &value)
                             : use == SQL_DEFAULT
                                 ? sql_default_value(expression, columns->columns[0].type, &scratch, &value)
-                                : sql_matches(expression, inputs, &scratch, &(bool){0});
+                                : sql_matches(expression, inputs, &scratch, &(bool){});
         fuzz_touch(fault ? bytes_of(fault) : value);
     }
     sql_scratch_free(&scratch);
@@ -58,10 +57,10 @@ static void evaluate(const struct sql_expression *expression, enum sql_use use, 
 
 bool fuzz_sql(struct bytes input) {
     static const struct sql_dialect dialects[] = {
-        {0}, {SQL_RELEASE(4, 14, 0), SQL_RELEASE(4, 14, 3), true}, {SQL_RELEASE(4, 4, 0), SQL_RELEASE(5, 1, 3), false}};
+        {}, {SQL_RELEASE(4, 14, 0), SQL_RELEASE(4, 14, 3), true}, {SQL_RELEASE(4, 4, 0), SQL_RELEASE(5, 1, 3), false}};
     struct bytes record = next_record(&input);
     enum sql_use use = (enum sql_use)(next_number(&record) & 3);
-    struct columns columns = {0};
+    struct columns columns = {};
     struct sql_resolver resolver = {find, &columns, dialects[(uint64_t)next_number(&record) % COUNT_OF(dialects)]};
     while (input.size && columns.count < MAX_COLUMNS)
         add_column(&columns, next_record(&input));

@@ -31,13 +31,13 @@ fuzz_target *fuzz_target_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (!strcmp(targets[i].name, name))
             return targets[i].target;
-    return NULL;
+    return nullptr;
 }
 
 bool fuzz_run(fuzz_target *target, struct bytes input) {
     bool accepted = target(input);
     source_close(tree);
-    tree = NULL;
+    tree = nullptr;
     vector_each (block, &blocks)
         free(*block);
     vector_free(&blocks);
@@ -57,7 +57,7 @@ bool fuzz_rejected(const struct error *error) {
     return false;
 }
 
-__attribute__((noinline)) void fuzz_touch(struct bytes bytes) {
+[[gnu::noinline]] void fuzz_touch(struct bytes bytes) {
     static uint8_t sink[4096];
     for (size_t at = 0; at < bytes.size; at += sizeof sink)
         memcpy(sink, bytes.data + at, MIN(sizeof sink, bytes.size - at));
@@ -65,13 +65,13 @@ __attribute__((noinline)) void fuzz_touch(struct bytes bytes) {
 }
 
 uint8_t *fuzz_copy(struct bytes bytes) {
-    uint8_t *copy = *vector_add(&blocks) = memory_resize(NULL, bytes.size, 1);
+    uint8_t *copy = *vector_add(&blocks) = memory_resize(nullptr, bytes.size, 1);
     bytes_copy(copy, bytes);
     return copy;
 }
 
 static struct bytes take_until(struct bytes *rest, struct bytes ending) {
-    const uint8_t *end = rest->size ? memmem(rest->data, rest->size, ending.data, ending.size) : NULL;
+    const uint8_t *end = rest->size ? memmem(rest->data, rest->size, ending.data, ending.size) : nullptr;
     struct bytes part = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
     *rest = bytes_after(*rest, part.size + (end ? ending.size : 0));
     return part;
@@ -91,12 +91,10 @@ const char *next_text(struct bytes *record) {
 }
 
 int64_t next_number(struct bytes *record) {
-    return strtoll(arena_text(&fuzz_arena, take_until(record, BYTES("\t@"))), NULL, 10);
+    return strtoll(arena_text(&fuzz_arena, take_until(record, BYTES("\t@"))), nullptr, 10);
 }
 
-static bool tree_list(struct source *source, const char *path, struct arena *arena, source_listing *listing,
-                      struct error *error) {
-    (void)source, (void)error;
+static bool tree_list(struct source *, const char *path, struct arena *arena, source_listing *listing, struct error *) {
     size_t skip = *path ? strlen(path) + 1 : 0;
     vector_each (file, &files) {
         if (skip && (strncmp(file->path, path, skip - 1) != 0 || file->path[skip - 1] != '/'))
@@ -112,8 +110,7 @@ static bool tree_list(struct source *source, const char *path, struct arena *are
     return true;
 }
 
-static bool tree_open(struct source *source, const char *path, struct source_file **opened, struct error *error) {
-    (void)error;
+static bool tree_open(struct source *source, const char *path, struct source_file **opened, struct error *) {
     vector_each (file, &files) {
         if (*opened || strcmp(file->path, path) != 0)
             continue;
@@ -125,8 +122,7 @@ static bool tree_open(struct source *source, const char *path, struct source_fil
     return true;
 }
 
-static bool tree_read(struct source_file *file, struct read_request *request, struct error *error) {
-    (void)error;
+static bool tree_read(struct source_file *file, struct read_request *request, struct error *) {
     require(request->offset <= file->size && request->size <= file->size - request->offset);
     memcpy(request->to, ((struct open_file *)file)->data + request->offset, request->size);
     return true;

@@ -13,7 +13,7 @@ fuzz_target *fuzz_target_named(const char *name);
 bool fuzz_run(fuzz_target *target, struct bytes input);
 
 #define require(condition) ((condition) ? (void)0 : fuzz_abort(__FILE__, __LINE__, #condition))
-_Noreturn void fuzz_abort(const char *file, int line, const char *condition);
+[[noreturn]] void fuzz_abort(const char *file, int line, const char *condition);
 /* Requires that a failure blames the input and says why. Yields false. */
 bool fuzz_rejected(const struct error *error);
 /* Reads every byte, for the sanitizer to see. */

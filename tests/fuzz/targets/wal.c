@@ -27,10 +27,10 @@ static void touch_entry(const struct wal_entry *entry) {
 }
 
 static struct reading read_segment(const char *path, bool skim) {
-    struct reading reading = {0};
+    struct reading reading = {};
     struct wal_reader *reader;
     struct error error;
-    if (!wal_reader_open(fuzz_tree(), path, 0, UINT64_MAX, NULL, NULL, &reader, &error))
+    if (!wal_reader_open(fuzz_tree(), path, 0, UINT64_MAX, nullptr, nullptr, &reader, &error))
         return (struct reading){fuzz_rejected(&error), 0, 0};
     if (skim)
         wal_reader_skim(reader);
@@ -57,7 +57,7 @@ static void survey_segment(struct reading reading, uint64_t stretch_size) {
     if (wal_survey_finish(survey, &error) || fuzz_rejected(&error)) {
         const struct wal_segment *surveyed = &survey->chains.items[0].segments.items[0];
         require(!reading.whole || surveyed->fault || surveyed->entries == reading.entries);
-        wal_gaps gaps = {0};
+        wal_gaps gaps = {};
         vector_each (region, &survey->regions)
             wal_region_gaps(*region, &gaps);
         vector_each (gap, &gaps)

@@ -9,7 +9,7 @@ static const struct resources resources = {.threads = 2, .memory = 1 << 28, .tem
 bool try_open_hfile(const char *path, struct opened_hfile *opened, struct error *error) {
     static const struct source_options options = {.resources = &resources};
     const char *name = strrchr(path, '/') + 1;
-    *opened = (struct opened_hfile){0};
+    *opened = (struct opened_hfile){};
     cr_assert(source_open(text_of("%.*s", (int)(name - path - 1), path), &options, &opened->source, error), "%s",
               error->message);
     if (hfile_open(opened->source, name, &opened->file, error))
@@ -36,8 +36,8 @@ bool check_hfile(struct hfile *file, struct hfile_tally *tally, struct error *er
 
 const char *hfile_property(struct hfile *file, const char *name) {
     struct error error;
-    hfile_properties properties = {0};
-    const char *value = NULL;
+    hfile_properties properties = {};
+    const char *value = nullptr;
     assert_ok(hfile_describe(file, &support_arena, &properties, &error));
     vector_each (property, &properties) {
         if (!strcmp(property->name, name))
@@ -49,8 +49,8 @@ const char *hfile_property(struct hfile *file, const char *name) {
 
 static void add_hex(struct buffer *text, struct bytes bytes, char end) {
     for (size_t i = 0; i < bytes.size; i++) {
-        buffer_add_byte(text, (uint8_t) "0123456789abcdef"[bytes.data[i] >> 4]);
-        buffer_add_byte(text, (uint8_t) "0123456789abcdef"[bytes.data[i] & 15]);
+        buffer_add_byte(text, (uint8_t)"0123456789abcdef"[bytes.data[i] >> 4]);
+        buffer_add_byte(text, (uint8_t)"0123456789abcdef"[bytes.data[i] & 15]);
     }
     buffer_add_byte(text, (uint8_t)end);
 }
@@ -71,7 +71,7 @@ void list_cell(struct buffer *text, struct bytes row, const struct cell *cell) {
 
 bool list_hfile(struct hfile *file, struct buffer *text, struct error *error) {
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
-    struct row row = {0};
+    struct row row = {};
     text->size = 0;
     bool ok = hfile_cursor_seek(cursor, BYTES(""), error);
     while (ok && hfile_cursor_peek(cursor)) {
@@ -125,8 +125,8 @@ void assert_seeks_agree(struct hfile *file, struct cell_listing listing, uint64_
     struct error error;
     struct random random = {seed};
     struct hfile_cursor *cursor = hfile_cursor_new(file, 7);
-    struct row row = {0};
-    struct buffer key = {0};
+    struct row row = {};
+    struct buffer key = {};
     for (size_t round = 0, at = 0; round < 150; round++) {
         choose_key(listing, at, &random, &key);
         struct bytes sought = row.key.size && !random_below(&random, 10) ? row.key : buffer_bytes(&key);
@@ -136,7 +136,7 @@ void assert_seeks_agree(struct hfile *file, struct cell_listing listing, uint64_
         assert_ok(hfile_cursor_may_hold(cursor, sought, &may_hold, &error));
         cr_assert(may_hold || at == listing.count || !bytes_equal(listing.items[at].row, sought));
         assert_ok(hfile_cursor_seek(cursor, sought, &error));
-        row.key = (struct bytes){0};
+        row.key = (struct bytes){};
         for (uint64_t reads = random_below(&random, 3);; reads--) {
             const struct bytes *next = hfile_cursor_peek(cursor);
             cr_assert(at == listing.count ? !next : next && bytes_equal(*next, listing.items[at].row),

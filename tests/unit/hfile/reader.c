@@ -24,7 +24,7 @@ static uint64_t count_rows(struct cell_listing listing) {
 
 Test(hfile_reader, lists_seeks_and_checks_as_hbase_does) {
     struct error error;
-    struct buffer text = {0};
+    struct buffer text = {};
     size_t count = 0;
     for (const char *const *path = matching_paths(fixture("*.cells")); *path; path++, count++) {
         struct opened_hfile opened = open_hfile(without_suffix(*path));
@@ -72,7 +72,7 @@ Test(hfile_reader, expands_tags) {
     for (const char *const *path = matching_paths(fixture("*-tagdict")); *path; path++) {
         struct opened_hfile opened = open_hfile(*path);
         struct hfile_cursor *cursor = hfile_cursor_new(opened.file, 0);
-        struct row row = {0};
+        struct row row = {};
         size_t count = 0;
         assert_ok(hfile_cursor_seek(cursor, BYTES(""), &error));
         for (; hfile_cursor_peek(cursor); row.cells.count = 0) {
@@ -81,7 +81,7 @@ Test(hfile_reader, expands_tags) {
                 for (struct bytes tags = cell->tags; tags.size; count++) {
                     size_t size = load_be16(tags.data);
                     const char *body = text_of("%.*s", (int)size - 1, tags.data + 3);
-                    cr_assert_eq(tags.data[2], 'A' + strtol(body + (*body == 't' ? 3 : 0), NULL, 10) % 3);
+                    cr_assert_eq(tags.data[2], 'A' + strtol(body + (*body == 't' ? 3 : 0), nullptr, 10) % 3);
                     tags = bytes_after(tags, 2 + size);
                 }
             }
@@ -98,7 +98,7 @@ Test(hfile_reader, bloom_filter_passes_every_row_and_few_others) {
     struct opened_hfile opened = open_hfile(fixture("2.6-bloom-row"));
     struct cell_listing listing = parse_cells(read_text(fixture("2.6-bloom-row.cells")));
     struct hfile_cursor *cursor = hfile_cursor_new(opened.file, 0);
-    struct buffer absent = {0};
+    struct buffer absent = {};
     size_t passed = 0;
     for (size_t i = 0; i < listing.count; i++) {
         bool may_hold = false;
@@ -119,7 +119,7 @@ static void assert_rejected(const char *path, enum status status, const char *ca
     struct error error;
     struct opened_hfile opened;
     if (try_open_hfile(path, &opened, &error)) {
-        struct buffer text = {0};
+        struct buffer text = {};
         cr_assert_not(list_hfile(opened.file, &text, &error));
         buffer_free(&text);
         close_hfile(opened);
@@ -142,8 +142,8 @@ Test(hfile_reader, rejects_by_name) {
 /* Flips bits in turn, and returns how many flips still gave a listing, though a different one. The trailer's padding is
  * left out. */
 static size_t count_unnoticed_flips(const char *name) {
-    struct buffer content = {0};
-    struct buffer text = {0};
+    struct buffer content = {};
+    struct buffer text = {};
     buffer_set(&content, read_file(fixture(name)));
     struct bytes expected = read_file(fixture(text_of("%s.cells", name)));
     const uint8_t *trailer = memmem(content.data, content.size, "TRABLK", 6);
@@ -192,7 +192,7 @@ Test(hfile_damage, decoders_survive_flips) {
 
 Test(hfile_reader, reads_hbase_meta_from_its_start_only) {
     struct error error;
-    struct buffer text = {0};
+    struct buffer text = {};
     struct hfile_tally tally;
     struct opened_hfile opened =
         open_hfile(matching_paths(text_of("%s/root/data/hbase/meta/*/info/*", unpack_case("topology")))[0]);

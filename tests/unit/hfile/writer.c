@@ -12,8 +12,8 @@ static struct bytes random_bytes(struct random *random, size_t size) {
     size_t constant = size > 30 ? random_below(random, size) : 0;
     for (size_t i = 0; i < size; i++)
         data[i] = i < constant ? 'k'
-                               : (uint8_t) "\x00"
-                                           "a\x80\xFF"[random_below(random, 4)];
+                               : (uint8_t)"\x00"
+                                          "a\x80\xFF"[random_below(random, 4)];
     return (struct bytes){data, size};
 }
 
@@ -40,7 +40,7 @@ static struct cell_listing random_cells(uint64_t seed, size_t count) {
     static const size_t sizes[] = {1, 2, 3, 6, 6, 6, 6, 7, 25, 25, 127, 255, 256, 257};
     struct random random = {seed};
     struct cell_listing listing = {arena_array(&support_arena, count, sizeof *listing.items), count};
-    struct bytes row = {0};
+    struct bytes row = {};
     for (size_t i = 0; i < count; i++) {
         if (!i || !random_below(&random, 3))
             row = random_bytes(&random, i == 0 ? ROW_KEY_MAX_SIZE : sizes[random_below(&random, COUNT_OF(sizes))]);
@@ -58,7 +58,7 @@ static const char *write_hfile(const char *path, const struct hfile_settings *se
     struct disk_file file;
     assert_ok(disk_file_create(&file, path, &error));
     struct hfile_writer *writer = hfile_writer_new(&file, BYTES("cf"), settings);
-    VECTOR(struct cell) cells = {0};
+    VECTOR(struct cell) cells = {};
     for (size_t i = 0; i < listing.count; i++) {
         *vector_add(&cells) = listing.items[i].cell;
         if (i + 1 == listing.count || !bytes_equal(listing.items[i].row, listing.items[i + 1].row)) {
@@ -81,13 +81,13 @@ static void assert_round_trip(struct hfile_settings settings, uint64_t seed, siz
                                settings.zstd_framing == ZSTD_FRAMING_BARE ? "_BARE" : "",
                                block_encoding_name(settings.encoding), bloom_kind_name(settings.bloom), seed);
     struct cell_listing listing = random_cells(seed, count);
-    struct buffer expected = {0};
+    struct buffer expected = {};
     for (size_t i = 0; i < count; i++)
         list_cell(&expected, listing.items[i].row, &listing.items[i].cell);
     write_file(text_of("%s.cells", path), buffer_bytes(&expected));
 
     struct error error;
-    struct buffer text = {0};
+    struct buffer text = {};
     struct hfile_tally tally;
     struct opened_hfile opened = open_hfile(write_hfile(path, &settings, listing));
     assert_ok(list_hfile(opened.file, &text, &error));
@@ -132,7 +132,7 @@ Test(hfile_writer, round_trips_every_codec) {
 static struct hfile_settings default_settings(void) {
     struct error error;
     struct hfile_settings settings;
-    assert_ok(hfile_settings_for(NULL, &settings, &error));
+    assert_ok(hfile_settings_for(nullptr, &settings, &error));
     return settings;
 }
 
@@ -169,7 +169,7 @@ Test(hfile_writer, keeps_sequence_ids_in_a_flush) {
         struct opened_hfile opened = open_hfile(write_hfile(scratch_path("flush"), &settings, listing));
         cr_assert(hfile_facts(opened.file)->max_sequence == 12 && hfile_facts(opened.file)->create_time == 34);
         struct hfile_cursor *cursor = hfile_cursor_new(opened.file, 0);
-        struct row row = {0};
+        struct row row = {};
         assert_ok(hfile_cursor_seek(cursor, BYTES(""), &error));
         while (hfile_cursor_peek(cursor))
             assert_ok(hfile_cursor_read(cursor, &row, &error));
@@ -191,7 +191,7 @@ Test(hfile_writer, large_files_have_landmarks_and_are_checked_in_stretches) {
             .compression = COMPRESSION_NONE, .block_size = 1024, .index_block_size = index_block_size};
         struct opened_hfile opened = open_hfile(write_hfile(scratch_path("large"), &settings, listing));
         uint64_t spacing = hfile_facts(opened.file)->size / 3;
-        hfile_landmarks landmarks = {0};
+        hfile_landmarks landmarks = {};
         assert_ok(hfile_find_landmarks(opened.file, spacing, &support_arena, &landmarks, &error));
         cr_assert_eq(landmarks.count, 2);
         cr_assert_lt(bytes_compare(landmarks.items[0].row, landmarks.items[1].row), 0);
@@ -212,7 +212,7 @@ Test(hfile_writer, many_open_files_drop_their_tails_and_read_them_again) {
     struct opened_hfile opened[40];
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         opened[i] = open_hfile(path);
-    cr_assert_gt(strtoul(hfile_property(opened[0].file, "uncompressed_index_size"), NULL, 10) * 39, 16 << 20);
+    cr_assert_gt(strtoul(hfile_property(opened[0].file, "uncompressed_index_size"), nullptr, 10) * 39, 16 << 20);
     assert_seeks_agree(opened[39].file, listing, 1);
     assert_seeks_agree(opened[39].file, listing, 2);
     for (size_t i = 0; i < COUNT_OF(opened); i++)

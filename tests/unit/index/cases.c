@@ -36,7 +36,7 @@ static struct rows rows_in(const char *folder, const char *when, const char *tab
 }
 
 static struct key_range region_of(const char *starts, struct bytes key) {
-    struct key_range region = {0};
+    struct key_range region = {};
     for (const char *line = strchr(starts, '\n') + 1; *line; line = strchr(line, '\n') + 1) {
         struct bytes start = from_hex(text_of("%.*s", (int)strcspn(line, "\n"), line));
         if (bytes_compare(start, key) > 0)
@@ -63,7 +63,7 @@ static bool same_cells(const struct index_shape *shape, const struct index_row *
 static void check_way_back(const struct comparison *comparison, const struct index_row *row, struct bytes data_key,
                            struct key_range region) {
     const char *label = maintainer_shape(comparison->maintainer, row->index)->info->label;
-    struct buffer found = {0};
+    struct buffer found = {};
     uint32_t owner = UINT32_MAX;
     if (!maintainer_owner(comparison->maintainer, comparison->table, row->key, region, &owner) || owner != row->index)
         cr_expect_fail("%s does not own %s", label, hex_of(row->key));
@@ -87,7 +87,7 @@ static void compare_row(struct comparison *comparison, const struct index_row *r
 
 static void compare_table(const struct captured *captured, const char *table) {
     struct comparison comparison = {.captured = captured, .table = table};
-    const char *data = NULL;
+    const char *data = nullptr;
     struct error error;
     vector_each (index, catalog_indexes(captured->catalog)) {
         if (strcmp((*index)->index_table, table) != 0)
@@ -128,13 +128,13 @@ static void compare_case(const char *name, const char *only) {
     struct source *source;
     const name_list *tables;
     struct error error;
-    const struct source_options options = {0};
+    const struct source_options options = {};
     assert_ok(source_open(text_of("%s/root", captured.folder), &options, &source, &error));
     source_list sources = {&source, 1, 1};
     assert_ok(layout_open(&sources, &captured.layout, &error));
     assert_ok(layout_table_names(captured.layout, &tables, &error));
     bool has_catalog = matching_paths(text_of("%s/before/SYSTEM?CATALOG.cells", captured.folder))[0];
-    struct catalog *catalog = open_catalog(has_catalog ? captured.folder : NULL, "");
+    struct catalog *catalog = open_catalog(has_catalog ? captured.folder : nullptr, "");
     vector_each (table, tables)
         assert_ok(catalog_add_descriptor(catalog, descriptor_of(captured.layout, *table), &error));
     catalog_finish(catalog);

@@ -9,7 +9,7 @@ static VECTOR(struct maintainer *) maintainers;
 static VECTOR(struct maintainer_worker *) workers;
 
 /* Also runs the code that frees them, under the sanitizers. */
-__attribute__((destructor)) static void free_all(void) {
+[[gnu::destructor]] static void free_all(void) {
     vector_each (worker, &workers)
         maintainer_worker_free(*worker);
     vector_each (maintainer, &maintainers)
@@ -24,12 +24,12 @@ __attribute__((destructor)) static void free_all(void) {
 const char *text_from(struct buffer *buffer) {
     const char *text = arena_text(&support_arena, buffer_bytes(buffer));
     buffer_free(buffer);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
     return text;
 }
 
 const char *hex_of(struct bytes bytes) {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < bytes.size; i++)
         buffer_printf(&text, "%02x", bytes.data[i]);
     return text_from(&text);
@@ -73,7 +73,7 @@ static const char *type_of_column(const char *name) {
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         if (strstr(TYPES[i][1], text_of(" %s ", name)))
             return TYPES[i][0];
-    return NULL;
+    return nullptr;
 }
 
 /* 0x starts hex, and a DATA_TYPE may be given by name. */
@@ -85,7 +85,7 @@ static struct bytes catalog_value(const char *name, const char *text) {
         return bytes_of(text);
     if (phoenix_type_named(text))
         text = text_of("%d", phoenix_type_named(text)->id);
-    struct buffer value = {0};
+    struct buffer value = {};
     struct error error;
     assert_ok(
         phoenix_parse_value(&value, (struct phoenix_field){.type = phoenix_type_named(type)}, bytes_of(text), &error));
@@ -98,7 +98,7 @@ typedef VECTOR(struct listed_cell) cell_vector;
 
 static void add_line(cell_vector *cells, char *line) {
     char *stamp = strchr(line, '@');
-    int64_t timestamp = stamp ? strtoll(stamp + 1, NULL, 10) : (INT64_C(1) << 50) + (int64_t)cells->count;
+    int64_t timestamp = stamp ? strtoll(stamp + 1, nullptr, 10) : (INT64_C(1) << 50) + (int64_t)cells->count;
     line = strsep(&line, "@");
     char *key = strsep(&line, ";");
     struct bytes row = bytes_of(key);
@@ -116,8 +116,8 @@ static void add_line(cell_vector *cells, char *line) {
 }
 
 struct catalog *open_catalog(const char *folder, const char *lines) {
-    cell_vector cells = {0};
-    struct cell_listing real = {0};
+    cell_vector cells = {};
+    struct cell_listing real = {};
     if (folder)
         real = parse_cells(read_text(matching_paths(text_of("%s/before/SYSTEM?CATALOG.cells", folder))[0]));
     vector_each (cell, &real)
@@ -159,18 +159,19 @@ const struct index_info *index_named(const struct catalog *catalog, const char *
 }
 
 struct maintainer *maintainer_of(const struct catalog *catalog, const char *name) {
-    struct maintainer *maintainer = new_maintainer(catalog, NULL, WRITE_PATH_CONSISTENT);
+    struct maintainer *maintainer = new_maintainer(catalog, nullptr, WRITE_PATH_CONSISTENT);
     struct error error;
     uint32_t number;
-    assert_ok(maintainer_add(maintainer, index_named(catalog, name), NULL, &number, &error));
+    assert_ok(maintainer_add(maintainer, index_named(catalog, name), nullptr, &number, &error));
     return maintainer;
 }
 
 const char *refusal_of(const struct catalog *catalog, const char *name) {
-    struct maintainer *maintainer = new_maintainer(catalog, NULL, WRITE_PATH_CONSISTENT);
+    struct maintainer *maintainer = new_maintainer(catalog, nullptr, WRITE_PATH_CONSISTENT);
     struct error error;
     uint32_t number;
-    cr_assert(!maintainer_add(maintainer, index_named(catalog, name), NULL, &number, &error), "%s was accepted", name);
+    cr_assert(!maintainer_add(maintainer, index_named(catalog, name), nullptr, &number, &error), "%s was accepted",
+              name);
     cr_assert_eq(error.status, STATUS_REFUSED, "%s", error.message);
     return text_of("%s", error.message);
 }
@@ -191,8 +192,8 @@ const struct row *row_of(const char *text) {
 }
 
 const char *index_rows_of(const struct maintainer *maintainer, const char *row) {
-    const struct index_rows *result = maintainer_apply(new_worker(maintainer), row_of(row), (struct key_range){0});
-    struct buffer text = {0};
+    const struct index_rows *result = maintainer_apply(new_worker(maintainer), row_of(row), (struct key_range){});
+    struct buffer text = {};
     vector_each (item, &result->rows) {
         const struct bytes *families = maintainer_shape(maintainer, item->index)->families.items;
         buffer_printf(&text, "%s%s", text.size ? " | " : "", hex_of(item->key));

@@ -38,7 +38,7 @@ static void describe_all(const struct catalog *catalog, const char *table, const
     const struct describer *describer = catalog_describer(catalog, table);
     struct described_row described;
     if (!describer || !row->cells.count ||
-        !describe_row(describer, row->key, row->cells.items[0].family, NULL, &described))
+        !describe_row(describer, row->key, row->cells.items[0].family, nullptr, &described))
         return;
     describe_key(&described, text);
     vector_each (cell, &row->cells)
@@ -47,13 +47,13 @@ static void describe_all(const struct catalog *catalog, const char *table, const
 
 static void use_index(const struct catalog *catalog, const struct index_info *index, struct rows data,
                       struct random *random, struct outcomes *outcomes) {
-    struct maintainer *maintainer = maintainer_new(catalog, NULL, WRITE_PATH_LEGACY);
+    struct maintainer *maintainer = maintainer_new(catalog, nullptr, WRITE_PATH_LEGACY);
     struct error error;
     uint32_t number;
-    bool added = maintainer_add(maintainer, index, NULL, &number, &error);
+    bool added = maintainer_add(maintainer, index, nullptr, &number, &error);
     struct maintainer_worker *worker = maintainer_worker_new(maintainer);
-    struct row row = {0};
-    struct buffer text = {0};
+    struct row row = {};
+    struct buffer text = {};
     if (!added && error.status != STATUS_REFUSED)
         cr_assert_fail("%s", error.message);
     outcomes->refused += !added;
@@ -61,14 +61,14 @@ static void use_index(const struct catalog *catalog, const struct index_info *in
         copy_damaged(&row, &data.items[random_below(random, data.count)], random, 5, data);
         describe_all(catalog, index->data_table, &row, &text);
         describe_all(catalog, index->index_table, &row, &text);
-        maintainer_owner(maintainer, index->index_table, row.key, (struct key_range){0}, &number);
-        maintainer_data_key(maintainer, 0, row.key, (struct key_range){0}, &text);
-        const struct index_rows *result = maintainer_apply(worker, &row, (struct key_range){0});
+        maintainer_owner(maintainer, index->index_table, row.key, (struct key_range){}, &number);
+        maintainer_data_key(maintainer, 0, row.key, (struct key_range){}, &text);
+        const struct index_rows *result = maintainer_apply(worker, &row, (struct key_range){});
         vector_each (made, &result->rows) {
             if (!made->key.size || !made->cell_count || result->faults.count)
                 cr_assert_fail("%s made a malformed row", index->label);
-            maintainer_data_key(maintainer, 0, made->key, (struct key_range){0}, &text);
-            maintainer_describe_key(maintainer, 0, made->key, (struct key_range){0}, &text);
+            maintainer_data_key(maintainer, 0, made->key, (struct key_range){}, &text);
+            maintainer_describe_key(maintainer, 0, made->key, (struct key_range){}, &text);
             outcomes->rows++;
         }
     }
@@ -84,8 +84,8 @@ static void damage_case(const char *name, const char *data_table) {
         visible_rows(parse_cells(read_text(matching_paths(text_of("%s/before/SYSTEM?CATALOG.cells", folder))[0])));
     struct rows data = visible_rows(parse_cells(read_text(text_of("%s/before/%s.cells", folder, data_table))));
     struct random random = {7};
-    struct outcomes outcomes = {0};
-    struct row row = {0};
+    struct outcomes outcomes = {};
+    struct row row = {};
     struct error error;
     for (int round = 0; round < 60; round++) {
         struct catalog *catalog = catalog_new();

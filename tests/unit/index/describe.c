@@ -56,8 +56,8 @@ Test(index_names, an_index_carries_its_state_and_its_tables) {
 }
 
 static const char *related_tables(const struct catalog *catalog, const char *name) {
-    table_list tables = {0};
-    struct buffer text = {0};
+    table_list tables = {};
+    struct buffer text = {};
     catalog_table_and_indexes(catalog, table_named(catalog, name), &tables);
     vector_each (table, &tables)
         buffer_printf(&text, "%s=%lld ", (*table)->hbase_table, (long long)(*table)->guide_posts_width);
@@ -79,8 +79,8 @@ Test(describe, indexes_inherit_the_width_of_guide_posts) {
 static const char *described(const struct catalog *catalog, const char *table, const char *hex) {
     const struct row *row = row_of(hex);
     struct described_row owner;
-    struct buffer text = {0};
-    if (!describe_row(catalog_describer(catalog, table), row->key, row->cells.items[0].family, NULL, &owner))
+    struct buffer text = {};
+    if (!describe_row(catalog_describer(catalog, table), row->key, row->cells.items[0].family, nullptr, &owner))
         return "nobody's";
     buffer_printf(&text, "%s: ", owner.table->label);
     if (!describe_key(&owner, &text))
@@ -128,7 +128,7 @@ Test(describe, a_local_prefix_is_inferred_rightly_or_not_at_all) {
             region++;
         cr_assert(describe_row(describer, row->key, family, region, &known));
         total += known.table->is_local;
-        if (known.table->is_local && describe_row(describer, row->key, family, NULL, &guessed)) {
+        if (known.table->is_local && describe_row(describer, row->key, family, nullptr, &guessed)) {
             inferred++;
             cr_expect(guessed.table == known.table && bytes_equal(guessed.key, known.key), "%s", hex_of(row->key));
         }
@@ -145,7 +145,7 @@ static const char *bounds_of(const struct catalog *catalog, const char *table, c
         text += literals[count++].size;
     }
     struct key_form form = describe_key_form(table_named(catalog, table), &support_arena);
-    struct key_bounds bounds = {0};
+    struct key_bounds bounds = {};
     struct error error;
     const char *result = key_form_bounds(&form, literals, count, false, &bounds, &error)
                              ? text_of("%s..%s%s", hex_of(buffer_bytes(&bounds.from)), hex_of(buffer_bytes(&bounds.to)),

@@ -15,7 +15,7 @@
 #define VERIFIED " 0:5f30=01"
 
 static const char *rows_for(const char *lines, const char *row) {
-    return index_rows_of(maintainer_of(make_catalog(NULL, lines), "I"), row);
+    return index_rows_of(maintainer_of(make_catalog(nullptr, lines), "I"), row);
 }
 
 Test(maintainer, features_that_cannot_be_exact_are_refused_by_name) {
@@ -36,8 +36,8 @@ Test(maintainer, features_that_cannot_be_exact_are_refused_by_name) {
         {ON_VIEW "||W;VIEW_STATEMENT=SELECT * FROM T WHERE SECRET(V) = 1", "its view W"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_contains(refusal_of(make_catalog(NULL, CASES[i][0]), "I"), CASES[i][1]);
-    assert_contains(refusal_of(make_catalog(NULL, TABLE "||PHOENIX_CDC_INDEX_C;TABLE_TYPE=i;DATA_TABLE_NAME=T"),
+        assert_contains(refusal_of(make_catalog(nullptr, CASES[i][0]), "I"), CASES[i][1]);
+    assert_contains(refusal_of(make_catalog(nullptr, TABLE "||PHOENIX_CDC_INDEX_C;TABLE_TYPE=i;DATA_TABLE_NAME=T"),
                                "PHOENIX_CDC_INDEX_C"),
                     "CDC index");
 }
@@ -61,17 +61,17 @@ Test(maintainer, damaged_definitions_are_refused) {
         {PLAIN COLUMN("||I|0:V|0", "VARCHAR", 3) "||I|0:V|0;COLUMN_QUALIFIER=_0", "same qualifier"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_contains(refusal_of(make_catalog(NULL, CASES[i][0]), "I"), CASES[i][1]);
+        assert_contains(refusal_of(make_catalog(nullptr, CASES[i][0]), "I"), CASES[i][1]);
 }
 
 Test(maintainer, a_ttl_that_the_descriptor_repeats_is_accepted) {
-    const struct catalog *catalog = make_catalog(NULL, PLAIN "||T;TTL=600;IS_STRICT_TTL=0x01\n||I;TTL=600");
+    const struct catalog *catalog = make_catalog(nullptr, PLAIN "||T;TTL=600;IS_STRICT_TTL=0x01\n||I;TTL=600");
     struct family_descriptor family = {BYTES("0"), {&(struct setting){"TTL", "600"}, 1}};
     struct table_descriptor data = {.name = "T", .families = {&family, 1}};
     struct maintainer *maintainer = new_maintainer(catalog, &data, WRITE_PATH_CONSISTENT);
     struct error error;
     uint32_t number;
-    assert_ok(maintainer_add(maintainer, index_named(catalog, "I"), NULL, &number, &error));
+    assert_ok(maintainer_add(maintainer, index_named(catalog, "I"), nullptr, &number, &error));
     cr_expect(bytes_equal(maintainer_shape(maintainer, number)->expiry_qualifier, BYTES("_0")));
     cr_expect_str_eq(rows_for(PLAIN "||T;TTL=-1", "80000001 0:56=61"), "610080000001" VERIFIED);
 }
@@ -89,7 +89,7 @@ Test(maintainer, hbase_tables_follow_mapping_and_renaming) {
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const char *lines = text_of("|S|T;TABLE_TYPE=u\n|S|I;TABLE_TYPE=i;DATA_TABLE_NAME=T\n%s", CASES[i][0]);
-        const struct index_info *index = index_named(make_catalog(NULL, lines), "S.I");
+        const struct index_info *index = index_named(make_catalog(nullptr, lines), "S.I");
         cr_expect_str_eq(index->data_table, CASES[i][1]);
         cr_expect_str_eq(index->index_table, CASES[i][2]);
     }
@@ -105,7 +105,7 @@ Test(maintainer, hbase_tables_follow_mapping_and_renaming) {
                 COLUMN("||I|:ID", "INTEGER", 5)
 
 Test(maintainer, before_4_8_the_tenant_comes_first_and_local_indexes_have_their_own_table) {
-    const struct catalog *catalog = make_catalog(NULL, RELEASE(15) OLD_LOCAL);
+    const struct catalog *catalog = make_catalog(nullptr, RELEASE(15) OLD_LOCAL);
     const struct maintainer *maintainer = maintainer_of(catalog, "I");
     cr_expect_str_eq(index_named(catalog, "I")->index_table, "_LOCAL_IDX_T");
     cr_expect_str_eq(index_rows_of(maintainer, "6f008000000180000002 0:56=61"),
@@ -145,7 +145,7 @@ Test(maintainer, only_some_releases_hide_older_cells_and_never_of_immutable_tabl
                  {RELEASE(33) PLAIN, true},  {RELEASE(38) PLAIN, true},
                  {RELEASE(42) PLAIN, false}, {RELEASE(38) PLAIN "||T;IMMUTABLE_ROWS=0x01", false}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        const struct maintainer *maintainer = maintainer_of(make_catalog(NULL, CASES[i].lines), "I");
+        const struct maintainer *maintainer = maintainer_of(make_catalog(nullptr, CASES[i].lines), "I");
         cr_expect_eq(maintainer_shape(maintainer, 0)->hides_older_cells, CASES[i].hidden, "case %zu", i);
     }
 }
@@ -169,7 +169,8 @@ Test(maintainer, an_index_is_cached_as_long_as_any_view_that_writes_to_it) {
         {FAMILY_OF_VIEWS "||W;UPDATE_CACHE_FREQUENCY=9223372036854775807", INT64_C(1) << 52},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        cr_expect_eq(index_named(make_catalog(NULL, CASES[i].lines), "I")->cache_ms, CASES[i].cache_ms, "case %zu", i);
+        cr_expect_eq(index_named(make_catalog(nullptr, CASES[i].lines), "I")->cache_ms, CASES[i].cache_ms, "case %zu",
+                     i);
 }
 
 Test(maintainer, rows_that_phoenix_could_not_index_are_faults) {
@@ -195,15 +196,15 @@ Test(maintainer, single_cells_are_written_as_the_release_writes_them) {
 }
 
 Test(maintainer, an_unshared_table_owns_even_malformed_rows) {
-    const struct maintainer *maintainer = maintainer_of(make_catalog(NULL, PLAIN), "I");
-    struct buffer text = {0};
+    const struct maintainer *maintainer = maintainer_of(make_catalog(nullptr, PLAIN), "I");
+    struct buffer text = {};
     uint32_t owner = 9;
-    cr_expect(maintainer_owner(maintainer, "I", BYTES("junk"), (struct key_range){0}, &owner) && !owner);
-    cr_expect(!maintainer_owner(maintainer, "J", BYTES("junk"), (struct key_range){0}, &owner));
-    cr_expect(!maintainer_data_key(maintainer, 0, BYTES("junk"), (struct key_range){0}, &text));
-    maintainer_describe_key(maintainer, 0, BYTES("junk\1"), (struct key_range){0}, &text);
+    cr_expect(maintainer_owner(maintainer, "I", BYTES("junk"), (struct key_range){}, &owner) && !owner);
+    cr_expect(!maintainer_owner(maintainer, "J", BYTES("junk"), (struct key_range){}, &owner));
+    cr_expect(!maintainer_data_key(maintainer, 0, BYTES("junk"), (struct key_range){}, &text));
+    maintainer_describe_key(maintainer, 0, BYTES("junk\1"), (struct key_range){}, &text);
     cr_expect_str_eq(text_from(&text), "junk\\x01");
-    maintainer_describe_key(maintainer, 0, from_hex("610080000007"), (struct key_range){0}, &text);
+    maintainer_describe_key(maintainer, 0, from_hex("610080000007"), (struct key_range){}, &text);
     cr_expect_str_eq(text_from(&text), "V='a', ID=7");
     maintainer_describe_cell(maintainer, 0, row_of("00 0:58=01")->cells.items, &text);
     cr_expect_str_eq(text_from(&text), "0:X=\\x01");
@@ -211,7 +212,7 @@ Test(maintainer, an_unshared_table_owns_even_malformed_rows) {
 
 Test(maintainer, each_row_goes_to_its_own_tenants_view) {
     enum { COUNT = 2000 };
-    struct buffer lines = {0};
+    struct buffer lines = {};
     buffer_printf(&lines, TENANTS);
     for (int i = 0; i < COUNT; i++) {
         const char *index = text_of("t%d||I%d", i / 2, i % 2);
@@ -225,23 +226,23 @@ Test(maintainer, each_row_goes_to_its_own_tenants_view) {
                           COLUMN("%s|0:V", "VARCHAR", 3) COLUMN("%s|:ID", "INTEGER", 4),
                       index, index, index, index);
     }
-    const struct catalog *catalog = make_catalog(NULL, text_from(&lines));
-    struct maintainer *maintainer = new_maintainer(catalog, NULL, WRITE_PATH_CONSISTENT);
+    const struct catalog *catalog = make_catalog(nullptr, text_from(&lines));
+    struct maintainer *maintainer = new_maintainer(catalog, nullptr, WRITE_PATH_CONSISTENT);
     struct error error;
     uint32_t number;
     vector_each (index, catalog_indexes(catalog))
-        if (!maintainer_add(maintainer, *index, NULL, &number, &error))
+        if (!maintainer_add(maintainer, *index, nullptr, &number, &error))
             cr_assert_fail("%s", error.message);
     struct maintainer_worker *worker = new_worker(maintainer);
     for (int i = 0; i < COUNT; i += 37) {
         const char *tenant = hex_of(bytes_of(text_of("t%d", i / 2)));
         const struct row *row = row_of(text_of("%s008000000%d80000005 0:56=61", tenant, i % 2));
-        const struct index_rows *result = maintainer_apply(worker, row, (struct key_range){0});
+        const struct index_rows *result = maintainer_apply(worker, row, (struct key_range){});
         cr_assert_eq(result->rows.count, 1);
         const struct index_row *made = result->rows.items;
         cr_expect_str_eq(maintainer_shape(maintainer, made->index)->info->label, text_of("I%d@t%d", i % 2, i / 2));
         cr_expect_str_eq(hex_of(made->key), text_of("000%d%s00610080000005", i % 2, tenant));
-        cr_expect(maintainer_owner(maintainer, "_IDX_T", made->key, (struct key_range){0}, &number) &&
+        cr_expect(maintainer_owner(maintainer, "_IDX_T", made->key, (struct key_range){}, &number) &&
                   number == made->index);
     }
     cr_expect_str_eq(index_rows_of(maintainer, "7431008000000280000005 0:56=61"), "");
@@ -255,15 +256,15 @@ Test(maintainer, each_row_goes_to_its_own_tenants_view) {
 #define BINARY_ORG "||T|ORG;DATA_TYPE=BINARY;COLUMN_SIZE=4\n"
 
 Test(maintainer, a_binary_tenant_is_named_in_base64) {
-    const struct maintainer *maintainer = maintainer_of(make_catalog(NULL, OF_TENANT("AQID") BINARY_ORG), "I");
+    const struct maintainer *maintainer = maintainer_of(make_catalog(nullptr, OF_TENANT("AQID") BINARY_ORG), "I");
     cr_expect_str_eq(index_rows_of(maintainer, "010203008000000180000002 0:56=61"),
                      "0000010203008000000180000002" VERIFIED);
     cr_expect_str_eq(index_rows_of(maintainer, "415149448000000180000002 0:56=61"), "");
-    assert_contains(refusal_of(make_catalog(NULL, OF_TENANT("a!") BINARY_ORG), "I"), "base64");
+    assert_contains(refusal_of(make_catalog(nullptr, OF_TENANT("a!") BINARY_ORG), "I"), "base64");
 }
 
 Test(maintainer, a_tenants_index_is_refused_if_the_tenant_column_descends) {
-    assert_contains(refusal_of(make_catalog(NULL, OF_TENANT("acme") "||T|ORG;SORT_ORDER=1"), "I"), "DESC");
+    assert_contains(refusal_of(make_catalog(nullptr, OF_TENANT("acme") "||T|ORG;SORT_ORDER=1"), "I"), "DESC");
 }
 
 /* Any bytes but those that would pass for a separator. */
@@ -279,7 +280,7 @@ static struct bytes random_value(struct random *random, struct phoenix_field fie
 static const struct catalog *random_catalog(struct random *random, struct key_schema *key,
                                             struct phoenix_field *fields) {
     static const char *const TYPES[] = {"VARCHAR", "DECIMAL", "VARBINARY_ENCODED", "SMALLINT", "TIMESTAMP"};
-    struct buffer lines = {0};
+    struct buffer lines = {};
     *key = (struct key_schema){fields, 1 + random_below(random, 4), (uint32_t)random_below(random, 3) * 5,
                                random_below(random, 2)};
     buffer_printf(&lines, "|SYSTEM|CATALOG;TABLE_TYPE=s@%d\n", random_below(random, 2) ? 28 : 42);
@@ -300,13 +301,13 @@ static const struct catalog *random_catalog(struct random *random, struct key_sc
         buffer_printf(&lines, "||I|:K%zu;DATA_TYPE=%s;ORDINAL_POSITION=%zu;SORT_ORDER=%d\n", i, fields[i].type->name,
                       (size_t)random_below(random, 50) * 5 + i, 1 + (int)random_below(random, 2));
     }
-    return make_catalog(NULL, text_from(&lines));
+    return make_catalog(nullptr, text_from(&lines));
 }
 
 Test(maintainer, random_index_keys_lead_back_to_their_data_keys) {
     struct random random = {4};
-    struct buffer key = {0};
-    struct buffer found = {0};
+    struct buffer key = {};
+    struct buffer found = {};
     for (int round = 0; round < 150; round++) {
         struct key_schema schema;
         struct phoenix_field fields[4];
@@ -325,9 +326,9 @@ Test(maintainer, random_index_keys_lead_back_to_their_data_keys) {
                 key.data[0] = row_key_salt(bytes_after(buffer_bytes(&key), 1), schema.salt_buckets);
             const char *hex = hex_of(buffer_bytes(&key));
             const struct row *row = row_of(text_of("%s 0:%s", hex, i % 3 ? "56=80000064" : "5f30=78"));
-            const struct index_rows *result = maintainer_apply(worker, row, (struct key_range){0});
+            const struct index_rows *result = maintainer_apply(worker, row, (struct key_range){});
             if (result->rows.count != 1 ||
-                !maintainer_data_key(maintainer, 0, result->rows.items[0].key, (struct key_range){0}, &found) ||
+                !maintainer_data_key(maintainer, 0, result->rows.items[0].key, (struct key_range){}, &found) ||
                 !bytes_equal(buffer_bytes(&found), row->key))
                 cr_assert_fail("round %d: %s came back as %s", round, hex, hex_of(buffer_bytes(&found)));
         }
@@ -340,7 +341,7 @@ static const struct catalog *catalog_of_groups(const char *parameters) {
     struct setting setting = {"coprocessor$1", text_of("|org.apache.phoenix.hbase.index.Indexer|1|org.apache.hadoop."
                                                        "hbase.index.codec.class=a.CoveredColumnIndexCodec,%s",
                                                        parameters)};
-    struct catalog *catalog = open_catalog(NULL, "");
+    struct catalog *catalog = open_catalog(nullptr, "");
     struct error error;
     assert_ok(catalog_add_descriptor(catalog, &(struct table_descriptor){.name = "books", .settings = {&setting, 1}},
                                      &error));
@@ -357,12 +358,12 @@ Test(maintainer, column_groups_with_one_key_share_a_row) {
         maintainer_of(catalog_of_groups("hbase.index.covered..groups.count=2" GROUP(0, "f:a") GROUP(1, "f:b")), "by");
     cr_expect_str_eq(index_rows_of(maintainer, "72 f:61=76 f:62=76"),
                      "76720000000100000001 INDEXED_COLUMNS:00000000663a61= INDEXED_COLUMNS:00000000663a62=");
-    struct buffer text = {0};
-    maintainer_describe_key(maintainer, 0, from_hex("76720000000100000001"), (struct key_range){0}, &text);
+    struct buffer text = {};
+    maintainer_describe_key(maintainer, 0, from_hex("76720000000100000001"), (struct key_range){}, &text);
     cr_expect_str_eq(text_from(&text), "'v', ROW='r'");
     maintainer_describe_cell(maintainer, 0, row_of("00 I:00000000663a61=")->cells.items, &text);
     cr_expect_str_eq(text_from(&text), "f:a");
-    cr_expect(!maintainer_data_key(maintainer, 0, from_hex("76720000000200000001"), (struct key_range){0}, &text));
+    cr_expect(!maintainer_data_key(maintainer, 0, from_hex("76720000000200000001"), (struct key_range){}, &text));
     assert_contains(refusal_of(catalog_of_groups("hbase.index.covered..groups.count=1" GROUP(0, "f")), "by"),
                     "not FAMILY:QUALIFIER");
 }
@@ -373,23 +374,23 @@ Test(maintainer, column_groups_with_one_key_share_a_row) {
 
 Test(maintainer, the_row_timestamp_is_that_of_the_empty_cell) {
     const struct maintainer *maintainer =
-        maintainer_of(make_catalog(NULL, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE")), "I");
+        maintainer_of(make_catalog(nullptr, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE")), "I");
     const struct row *row = row_of("80000001 0:56=61 0:5f30=78");
     row->cells.items[0].timestamp = 3;
     row->cells.items[1].timestamp = 7;
-    const struct index_rows *result = maintainer_apply(new_worker(maintainer), row, (struct key_range){0});
+    const struct index_rows *result = maintainer_apply(new_worker(maintainer), row, (struct key_range){});
     cr_assert_eq(result->rows.count, 1);
     cr_expect_str_eq(hex_of(result->rows.items[0].key), "800000000000000780000001");
     cr_expect_str_eq(index_rows_of(maintainer, "80000001 0:56=61"), "fault");
     assert_contains(
-        refusal_of(make_catalog(NULL, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE") "||T;IMMUTABLE_ROWS=0x01"), "I"),
+        refusal_of(make_catalog(nullptr, KEYED_BY("PHOENIX_ROW_TIMESTAMP()", "DATE") "||T;IMMUTABLE_ROWS=0x01"), "I"),
         "mutable table");
 }
 
 Test(maintainer, an_old_release_needs_the_servers_time_zone) {
     const char *lines = RELEASE(28) KEYED_BY("YEAR(D)", "DECIMAL") COLUMN("||T|D|0", "DATE", 3);
-    assert_contains(refusal_of(make_catalog(NULL, lines), "I"), "--servers-in-utc");
-    struct catalog *catalog = open_catalog(NULL, lines);
+    assert_contains(refusal_of(make_catalog(nullptr, lines), "I"), "--servers-in-utc");
+    struct catalog *catalog = open_catalog(nullptr, lines);
     catalog_assume_utc(catalog);
     catalog_finish(catalog);
     cr_expect_str_eq(index_rows_of(maintainer_of(catalog, "I"), "80000001 0:44=8000000000000000"),
@@ -401,6 +402,6 @@ Test(maintainer, only_clients_ignore_a_partial_indexs_where) {
                                         "||T;IMMUTABLE_ROWS=0x01"};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const char *lines = text_of(PLAIN "||I;INDEX_WHERE=V > 'a'\n%s", CASES[i]);
-        cr_expect_eq(index_named(make_catalog(NULL, lines), "I")->where_ignored, i == 2, "%s", CASES[i]);
+        cr_expect_eq(index_named(make_catalog(nullptr, lines), "I")->where_ignored, i == 2, "%s", CASES[i]);
     }
 }

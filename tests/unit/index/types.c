@@ -14,14 +14,14 @@ static struct phoenix_field field_of(const char *type, bool descending) {
 }
 
 static const char *printed(struct phoenix_field field, struct bytes value) {
-    struct buffer text = {0};
+    struct buffer text = {};
     phoenix_print_value(&text, field, value);
     return text_from(&text);
 }
 
 /* In hex, or "error". */
 static const char *parsed(struct phoenix_field field, const char *literal) {
-    struct buffer value = {0};
+    struct buffer value = {};
     struct error error;
     const char *hex =
         phoenix_parse_value(&value, field, bytes_of(literal), &error) ? hex_of(buffer_bytes(&value)) : "error";
@@ -197,7 +197,7 @@ Test(phoenix_types, integers_keep_their_value_and_order_as_decimals) {
     struct random random = {1};
     uint8_t bytes[2][DECIMAL_MAX_SIZE];
     struct bytes decimals[2] = {{bytes[0], phoenix_integer_to_decimal(bytes[0], 0)}, {bytes[1], 0}};
-    int64_t values[2] = {0};
+    int64_t values[2] = {};
     for (int i = 1; i < 3000; i++) {
         int now = i % 2;
         values[now] = (int64_t)random_next(&random) >> random_below(&random, 64);
@@ -229,7 +229,7 @@ Test(java_floats, print_as_jdk_8_and_17_do) {
         {NAN, "NaN"},
         {-INFINITY, "-Infinity"},
     };
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         java_print_double(&text, CASES[i].value);
         cr_expect_str_eq(text_from(&text), CASES[i].text);
@@ -240,7 +240,7 @@ Test(java_floats, print_as_jdk_8_and_17_do) {
 
 /* The checksum is that of the same loop in Java, on both JDKs. */
 Test(java_floats, a_sweep_of_360000_numbers_prints_as_in_java) {
-    struct buffer text = {0};
+    struct buffer text = {};
     union {
         int64_t integer;
         double real;
@@ -268,12 +268,12 @@ Test(java_floats, a_sweep_of_360000_numbers_prints_as_in_java) {
 
 Test(single_cell, reads_and_writes_phoenixs_bytes) {
     struct bytes cell = from_hex("780000000500ff0000ffff0001fffb0005000000070000000503");
-    static const char *const VALUES[] = {"78", NULL, "00000005", NULL, "00ff"};
+    static const char *const VALUES[] = {"78", nullptr, "00000005", nullptr, "00ff"};
     struct element elements[COUNT_OF(VALUES) + 1];
     for (uint32_t i = 0; i < COUNT_OF(elements); i++)
         cr_assert(single_cell_element(cell, i, SINGLE_CELL_CURRENT, &elements[i]));
     for (size_t i = 0; i < COUNT_OF(VALUES); i++) {
-        cr_expect_eq(elements[i].present, VALUES[i] != NULL);
+        cr_expect_eq(elements[i].present, VALUES[i] != nullptr);
         cr_expect_str_eq(hex_of(elements[i].bytes), VALUES[i] ? VALUES[i] : "");
     }
     cr_expect(!elements[COUNT_OF(VALUES)].present);

@@ -52,11 +52,11 @@ static struct run load_with(const char *first, const char *second) {
     struct error error;
     unlink(script);
     assert_ok(playbook_write(manifest, out, &error));
-    return run_program((const char *const[]){script, first, second, NULL});
+    return run_program((const char *const[]){script, first, second, nullptr});
 }
 
 static struct run expect(const char *option, int status, const char *expected_calls) {
-    struct run run = load_with(option, NULL);
+    struct run run = load_with(option, nullptr);
     assert_status(run, status);
     assert_calls(expected_calls);
     return run;
@@ -70,64 +70,64 @@ static void expect_refusal(const char *option, const char *reason) {
 TestSuite(load, .init = set_up);
 
 Test(load, an_unmaintained_index_is_loaded_and_resumed_but_not_activated) {
-    struct run run = expect(NULL, 1, PUT LOAD RESUME UNSTAGE);
+    struct run run = expect(nullptr, 1, PUT LOAD RESUME UNSTAGE);
     assert_contains(run.out, "--index S.I --since 2000");
-    expect(NULL, 1, "");
+    expect(nullptr, 1, "");
 }
 
 Test(load, writes_stopped_activates_at_once) {
     fake_file("version", "1");
     expect("--writes-stopped", 0, PUT "load S.I by mapreduce.LoadIncrementalHFiles\n" RESUME ACTIVATE UNSTAGE);
-    expect(NULL, 0, "");
+    expect(nullptr, 0, "");
 }
 
 Test(load, maintenance_since_before_the_horizon_activates) {
     set_state('b', 1999);
-    expect(NULL, 0, PUT LOAD ACTIVATE UNSTAGE);
+    expect(nullptr, 0, PUT LOAD ACTIVATE UNSTAGE);
 }
 
 Test(load, maintenance_since_the_horizon_does_not) {
     set_state('b', 2000);
-    expect(NULL, 1, PUT LOAD UNSTAGE);
+    expect(nullptr, 1, PUT LOAD UNSTAGE);
 }
 
 Test(load, an_unknown_horizon_does_not) {
     set_state('b', 1000);
     update(the_index, "{\"horizon\": null}");
-    struct run run = expect(NULL, 1, PUT LOAD UNSTAGE);
+    struct run run = expect(nullptr, 1, PUT LOAD UNSTAGE);
     assert_contains(run.out, "--method reconcile");
 }
 
 Test(load, pending_disable_does_not) {
     set_state('w', 1000);
-    expect(NULL, 1, PUT LOAD RESUME UNSTAGE);
+    expect(nullptr, 1, PUT LOAD RESUME UNSTAGE);
 }
 
 Test(load, cached_metadata_delays_activation) {
     set_state('b', 1000);
     fake_answer("index", "I", "b 1000 900 0 4 1 9223372036854775807");
-    expect(NULL, 1, PUT LOAD UNSTAGE);
+    expect(nullptr, 1, PUT LOAD UNSTAGE);
     expect("--clients-restarted", 0, ACTIVATE);
 }
 
 Test(load, so_does_the_cached_metadata_of_a_related_view) {
     set_state('b', 1000);
     update(the_index, "{\"cache_ms\": 1000}");
-    expect(NULL, 1, PUT LOAD UNSTAGE);
+    expect(nullptr, 1, PUT LOAD UNSTAGE);
     update(the_index, "{\"cache_ms\": 999}");
-    expect(NULL, 0, ACTIVATE);
+    expect(nullptr, 0, ACTIVATE);
 }
 
 Test(load, an_index_without_files_is_still_activated) {
     set_state('b', 1000);
     update(manifest, "{\"files\": [], \"tables\": []}");
-    expect(NULL, 0, ACTIVATE);
+    expect(nullptr, 0, ACTIVATE);
 }
 
 Test(load, an_active_index_keeps_its_state) {
     set_state('a', 2500);
     fake_answer("index", "I", "a 2500 0 0 4 0 0");
-    expect(NULL, 0, PUT LOAD UNSTAGE);
+    expect(nullptr, 0, PUT LOAD UNSTAGE);
 }
 
 Test(load, a_dry_run_changes_nothing) {
@@ -140,62 +140,62 @@ Test(load, a_dry_run_changes_nothing) {
 
 Test(load, damaged_and_missing_files_are_found) {
     const char *path = write_file(text_of("%s/hfiles/S.I/0/a1", out), bytes_of("sells"));
-    expect(NULL, 65, "");
+    expect(nullptr, 65, "");
     unlink(path);
-    expect(NULL, 65, "");
+    expect(nullptr, 65, "");
 }
 
 Test(load, only_listed_files_are_staged) {
     write_file(text_of("%s/hfiles/S.I/0/b2", out), bytes_of("stray"));
-    expect(NULL, 1, PUT LOAD RESUME UNSTAGE);
+    expect(nullptr, 1, PUT LOAD RESUME UNSTAGE);
 }
 
 Test(load, a_changed_index_is_refused) {
     fake_answer("index", "I", "x 1001 900 0 4 0 0");
     expect_refusal("--writes-stopped", "the state of S.I has changed");
     fake_answer("index", "I", "x 1000 900 0 5 0 0");
-    expect_refusal(NULL, "schema");
+    expect_refusal(nullptr, "schema");
     fake_answer("index", "I", "x 1000 900 1 4 0 0");
-    expect_refusal(NULL, "schema");
+    expect_refusal(nullptr, "schema");
     fake_answer("index", "I", "- 0 0 0 0 0 0");
-    expect_refusal(NULL, "not in this cluster");
+    expect_refusal(nullptr, "not in this cluster");
 }
 
 Test(load, a_changed_table_is_refused) {
     fake_answer("table", "S.I", "online 500 3001 0 x");
-    expect_refusal(NULL, "major compaction");
+    expect_refusal(nullptr, "major compaction");
     fake_answer("table", "S.I", "online 501 0 0 x");
-    expect_refusal(NULL, "emptied");
+    expect_refusal(nullptr, "emptied");
     fake_answer("table", "S.I", "offline 500 0 0 x");
-    expect_refusal(NULL, "disabled in HBase");
+    expect_refusal(nullptr, "disabled in HBase");
     fake_answer("table", "S.I", "missing 0 0 0 -");
-    expect_refusal(NULL, "not in this cluster");
+    expect_refusal(nullptr, "not in this cluster");
 }
 
 Test(load, compactions_of_a_maintained_index_count_from_the_horizon) {
     set_state('b', 1000);
     fake_answer("table", "S.I", "online 500 2001 0 x");
-    expect_refusal(NULL, "major compaction");
+    expect_refusal(nullptr, "major compaction");
     fake_answer("table", "S.I", "online 500 2000 1 x");
-    expect(NULL, 75, "");
+    expect(nullptr, 75, "");
 }
 
 Test(load, a_change_during_the_load_prevents_activation) {
     set_state('b', 1000);
     fake_file("after-load", "echo w 5000 900 0 4 1 0 >index-x49");
-    expect(NULL, 3, PUT LOAD UNSTAGE);
+    expect(nullptr, 3, PUT LOAD UNSTAGE);
     set_state('b', 1000);
     fake_file("after-load", "echo online 500 5000 0 x >table-x532e49");
-    expect(NULL, 3, PUT LOAD UNSTAGE);
+    expect(nullptr, 3, PUT LOAD UNSTAGE);
 }
 
 Test(load, a_local_index_needs_the_same_regions) {
     update(the_index, "{\"kind\": \"local\", \"data_table\": \"S.I\"}");
     update(the_table, "{\"regions\": [\"\", \"61\"]}");
     fake_answer("table", "S.I", "online 500 0 0 x,x61,x62");
-    expect_refusal(NULL, "regions");
+    expect_refusal(nullptr, "regions");
     fake_answer("table", "S.I", "online 500 0 0 x,x61");
-    expect(NULL, 1, PUT LOAD RESUME UNSTAGE);
+    expect(nullptr, 1, PUT LOAD RESUME UNSTAGE);
 }
 
 static void make_full(void) {
@@ -242,7 +242,7 @@ Test(load, runs_again_after_failing_to_load) {
 
 Test(load, does_not_take_an_erasing_rebuild_for_its_own_change) {
     fake_file("before-sqlline", "echo b 5000 900 0 4 0 0 >index-x49; exit 1");
-    expect(NULL, 74, PUT LOAD UNSTAGE);
+    expect(nullptr, 74, PUT LOAD UNSTAGE);
     expect_refusal("--writes-stopped", "has changed");
 }
 
@@ -254,7 +254,7 @@ Test(load, a_statement_that_had_no_effect_is_a_failure) {
 Test(load, a_second_run_at_once_is_locked_out) {
     setenv("OUT", out, 1);
     fake_file("before-load", "\"$OUT\"/load.sh; echo nested $? >>calls");
-    expect(NULL, 1, PUT "nested 75\n" LOAD RESUME UNSTAGE);
+    expect(nullptr, 1, PUT "nested 75\n" LOAD RESUME UNSTAGE);
 }
 
 Test(load, full_output_goes_only_into_an_empty_index) {
@@ -275,7 +275,7 @@ Test(load, an_index_emptied_after_the_horizon_is_not_activated) {
     set_state('b', 1000);
     fake_answer("vacant", "S.I", "1");
     fake_answer("table", "S.I", "online 2500 0 0 x");
-    expect(NULL, 1, PUT LOAD UNSTAGE);
+    expect(nullptr, 1, PUT LOAD UNSTAGE);
 }
 
 Test(load, a_table_that_holds_anything_else_is_never_emptied) {
@@ -300,7 +300,7 @@ Test(load, a_table_that_holds_anything_else_is_never_emptied) {
 
 Test(load, column_groups_have_no_state) {
     update(the_index, "{\"kind\": \"column-groups\", \"state\": null, \"state_time\": 0}");
-    expect(NULL, 0, PUT LOAD UNSTAGE);
+    expect(nullptr, 0, PUT LOAD UNSTAGE);
 }
 
 Test(load, a_refused_index_is_left_alone) {
@@ -313,7 +313,7 @@ Test(load, guide_posts_alone_are_loaded) {
     update(manifest, "{\"indexes\": [], \"files\": [], \"tables\": []}");
     add_file("hfiles/SYSTEM:STATS/0/a1");
     fake_answer("table", "SYSTEM:STATS", "online 9000 9000 1 x");
-    expect(NULL, 0, PUT "load SYSTEM:STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
+    expect(nullptr, 0, PUT "load SYSTEM:STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
 }
 
 Test(load, guide_posts_are_not_loaded_beside_newer_ones) {
@@ -321,12 +321,12 @@ Test(load, guide_posts_are_not_loaded_beside_newer_ones) {
                      "[{\"table\": \"S.I\", \"replaces_until\": 700, \"timestamp\": 800}]}");
     add_file("hfiles/SYSTEM.STATS/0/a1");
     fake_answer("collected", "S.I", "701");
-    expect(NULL, 0, PUT UNSTAGE);
+    expect(nullptr, 0, PUT UNSTAGE);
     static const char *const replaceable[] = {"700", "800"};
     for (size_t i = 0; i < COUNT_OF(replaceable); i++) {
         unlink(text_of("%s/load.journal", out));
         fake_answer("collected", "S.I", replaceable[i]);
-        expect(NULL, 0, PUT "load SYSTEM.STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
+        expect(nullptr, 0, PUT "load SYSTEM.STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
     }
 }
 
@@ -334,8 +334,8 @@ Test(load, failing_guide_posts_do_not_keep_an_index_inactive) {
     set_state('b', 1000);
     add_file("hfiles/SYSTEM.STATS/0/b2");
     fake_file("after-load", "echo exit 1 >before-load");
-    expect(NULL, 74, "put ./0/0/a1 ./1/0/b2\n" LOAD ACTIVATE UNSTAGE);
-    expect(NULL, 0, "put ./1/0/b2\nload SYSTEM.STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
+    expect(nullptr, 74, "put ./0/0/a1 ./1/0/b2\n" LOAD ACTIVATE UNSTAGE);
+    expect(nullptr, 0, "put ./1/0/b2\nload SYSTEM.STATS by tool.LoadIncrementalHFiles\n" UNSTAGE);
 }
 
 static void set_text(json_t *object, const char *field, const char *text) {
@@ -353,7 +353,7 @@ Test(load, hostile_names_stay_text) {
     add_file("hfiles/" HOSTILE "\"\n*/L#0 $(x)/a1");
     fake_answer("index", HOSTILE, "x 1000 900 0 4 0 0");
 
-    struct run run = load_with(NULL, NULL);
+    struct run run = load_with(nullptr, nullptr);
     assert_status(run, 1);
     assert_lacks(run.err, "\033");
     const char *calls = fake_calls();
@@ -361,7 +361,7 @@ Test(load, hostile_names_stay_text) {
     assert_contains(calls, "\\u003d\\u0027\\u0022\\u000a\\ud83d\\ude00\\u00e9\n");
     assert_contains(calls, "\nALTER INDEX \"" HOSTILE "\" ON \"S\".\"T\" REBUILD ASYNC;\n");
 
-    run_program((const char *const[]){"bash", "-c", run.out, NULL});
+    run_program((const char *const[]){"bash", "-c", run.out, nullptr});
     calls = fake_calls();
     assert_contains(calls, "rekindle rebuild SOURCE -o NEW --index \"" HOSTILE "\"\n\033[31m --since 2000\n");
     cr_assert_not(path_exists(text_of("%s ran", fake)));

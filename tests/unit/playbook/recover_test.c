@@ -29,7 +29,7 @@ static void set_up(void) {
 }
 
 static struct run recover(const char *option, int status) {
-    struct run run = run_program((const char *const[]){script, "root", "--grace=0s", option, NULL});
+    struct run run = run_program((const char *const[]){script, "root", "--grace=0s", option, nullptr});
     assert_status(run, status);
     return run;
 }
@@ -42,7 +42,7 @@ static void assert_restored(const char *calls) {
 TestSuite(recover, .init = set_up);
 
 Test(recover, runs_the_playbook_in_order) {
-    recover(NULL, 0);
+    recover(nullptr, 0);
     const char *calls = fake_calls();
     cr_assert_eq(strstr(calls, PAUSE RESUME SNAPSHOTS "rekindle rebuild -o "), calls, "%s", calls);
     assert_contains(calls, " --until=");
@@ -53,7 +53,7 @@ Test(recover, runs_the_playbook_in_order) {
 
 Test(recover, is_silent_when_nothing_has_a_window) {
     set_plan("I", 0);
-    struct run run = recover(NULL, 0);
+    struct run run = recover(nullptr, 0);
     cr_assert_str_empty(text_of("%s%s", run.out, run.err));
     assert_calls("");
 }
@@ -67,14 +67,14 @@ Test(recover, takes_a_named_index_without_a_window) {
 
 Test(recover, believes_the_live_catalog_over_the_files) {
     fake_answer("index", "I", "x 2000 0 0 0 0 0");
-    recover(NULL, 0);
+    recover(nullptr, 0);
     assert_calls("");
 }
 
 Test(recover, leaves_what_is_already_as_it_needs_it) {
     fake_answer("index", "I", "b 1000 900 0 0 0 0");
     fake_answer("compacts", "S.I", "0");
-    recover(NULL, 0);
+    recover(nullptr, 0);
     const char *calls = fake_calls();
     assert_lacks(calls, "pause");
     assert_lacks(calls, "ALTER");
@@ -83,7 +83,7 @@ Test(recover, leaves_what_is_already_as_it_needs_it) {
 
 Test(recover, restores_after_a_failure) {
     fake_file("before-rebuild", "exit 65");
-    recover(NULL, 65);
+    recover(nullptr, 65);
     const char *calls = fake_calls();
     assert_restored(calls);
     assert_lacks(calls, "load.sh");
@@ -113,16 +113,16 @@ Test(recover, waits_for_the_horizon_to_pass_the_last_compaction) {
 
 Test(recover, the_next_run_restores_after_a_kill) {
     fake_file("before-rebuild", "kill -KILL $PPID; exit");
-    recover(NULL, 137);
+    recover(nullptr, 137);
     fake_calls();
     set_plan("I", 0);
-    recover(NULL, 0);
+    recover(nullptr, 0);
     assert_restored(fake_calls());
 }
 
 Test(recover, does_not_revive_an_index_that_is_disabled_meanwhile) {
     fake_file("before-snapshot", "echo x 99000 900 0 0 0 0 >index-x49");
-    recover(NULL, 3);
+    recover(nullptr, 3);
     const char *calls = fake_calls();
     assert_lacks(calls, "rebuild");
     assert_restored(calls);
@@ -130,7 +130,7 @@ Test(recover, does_not_revive_an_index_that_is_disabled_meanwhile) {
 
 Test(recover, does_not_wait_for_ever_on_cached_metadata) {
     fake_answer("index", "I", "x 1000 900 0 0 0 9223372036854775807");
-    recover(NULL, 3);
+    recover(nullptr, 3);
     assert_calls(PAUSE RESUME "unpause S.I\n");
 }
 
@@ -139,24 +139,24 @@ Test(recover, nor_on_that_of_a_related_view) {
     const json_t *plan = parse_json(read_text(path));
     json_object_set_new((json_t *)json_at(plan, "indexes.0"), "cache_ms", json_integer(INT64_C(1) << 52));
     cr_assert_eq(json_dump_file(plan, path, 0), 0);
-    recover(NULL, 3);
+    recover(nullptr, 3);
     assert_calls(PAUSE RESUME "unpause S.I\n");
 }
 
 Test(recover, hostile_names_stay_text) {
     set_plan("a 'b' $(c)", 900);
-    recover(NULL, 0);
+    recover(nullptr, 0);
     const char *calls = fake_calls();
     assert_contains(calls, "ALTER INDEX \"a 'b' $(c)\" ON");
     assert_contains(calls, "--index=S.a 'b' $(c) -- root");
     set_plan("a\n!sh b", 900);
-    recover(NULL, 3);
+    recover(nullptr, 3);
     assert_calls("");
 }
 
 Test(recover, an_unreadable_catalog_is_never_taken_for_health) {
     fake_file("plan", "{\"error\": \"no catalog\"}");
-    struct run run = recover(NULL, 74);
+    struct run run = recover(nullptr, 74);
     assert_contains(run.err, "no catalog");
 }
 

@@ -25,7 +25,7 @@ static void write_cell(const char *table, const char *row, enum cell_type type) 
 static const char *rows_of(const char *name) {
     struct resources resources = {.threads = 1, .memory = 64 << 20, .temporary_folder = scratch_folder()};
     struct source_options options = {.resources = &resources};
-    struct cluster_options cluster_options = {0};
+    struct cluster_options cluster_options = {};
     struct source *source;
     struct cluster *cluster;
     struct table *table;
@@ -59,7 +59,7 @@ static void compact_all(struct sim_region *region) {
 /* HBase 1.x keeps a compaction's input for as long as a scan reads it, and names the inputs only in the WAL. */
 Test(habits, an_input_may_outlast_the_output_that_replaced_it) {
     sim_start(sim, scratch_path("root"), 1);
-    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    sim_create_table(sim, "T", nullptr, (const char *[]){nullptr});
     struct sim_region *region = sim_any_region(sim, "T");
     write_cell("T", "a", CELL_PUT);
     sim_flush(sim, region, EVERY_FAMILY);
@@ -78,7 +78,7 @@ Test(habits, an_input_may_outlast_the_output_that_replaced_it) {
 /* Stripe, date-tiered and dual-file compactions write several files, each of which names all the inputs. */
 Test(habits, one_of_two_outputs_replaces_no_input) {
     sim_start(sim, scratch_path("root"), 1);
-    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    sim_create_table(sim, "T", nullptr, (const char *[]){nullptr});
     struct sim_region *region = sim_any_region(sim, "T");
     const char *store = text_of("%s/0", region->forged.folder);
     const char *input = "eb4a1d4d6456470fb114abcd0fb54c5e"; /* as this real output names it */
@@ -101,7 +101,7 @@ Test(habits, one_of_two_outputs_replaces_no_input) {
 /* As when an operator moves a dead server's WAL aside. The region counts on from its files' last id. */
 Test(habits, edits_that_recovery_never_saw_are_not_in_the_table) {
     sim_start(sim, scratch_path("root"), 1);
-    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    sim_create_table(sim, "T", nullptr, (const char *[]){nullptr});
     struct sim_region *region = sim_any_region(sim, "T");
     write_cell("T", "a", CELL_PUT);
     sim_flush(sim, region, EVERY_FAMILY);
@@ -116,7 +116,7 @@ Test(habits, edits_that_recovery_never_saw_are_not_in_the_table) {
 
 Test(habits, wal_names_have_the_host_in_lower_case_and_meta_does_not) {
     sim_start(sim, scratch_path("root"), 1);
-    sim_create_table(sim, "T", NULL, (const char *[]){NULL});
+    sim_create_table(sim, "T", nullptr, (const char *[]){nullptr});
     write_cell("T", "a", CELL_PUT);
     sim_flush(sim, sim_any_region(sim, "T"), EVERY_FAMILY);
     for (size_t i = 0; i < SERVER_COUNT; i++)
@@ -131,8 +131,8 @@ Test(habits, wal_names_have_the_host_in_lower_case_and_meta_does_not) {
 Test(habits, an_unfinished_merge_is_not_vouched_for_by_another) {
     sim_start(sim, scratch_path("root"), 1);
     sim->merges_keep_ids = true;
-    sim_create_table(sim, "T", NULL, (const char *[]){"b", "c", "d", NULL});
-    for (const char *const *row = (const char *[]){"a", "b", "c", "d", NULL}; *row; row++)
+    sim_create_table(sim, "T", nullptr, (const char *[]){"b", "c", "d", nullptr});
+    for (const char *const *row = (const char *[]){"a", "b", "c", "d", nullptr}; *row; row++)
         write_cell("T", *row, CELL_PUT);
     sim_merge(sim, sim->regions.items[2]);
     forge_region(sim->root, "T", (struct key_range){.to = BYTES("c")}, (*vector_last(&sim->regions))->forged.id);
@@ -160,7 +160,7 @@ static struct run replay(void) {
 static void assert_replay_repairs(void) {
     struct run run = replay();
     assert_status(run, 0);
-    cell_list loaded = {0};
+    cell_list loaded = {};
     cell_list_load(&loaded, text_of("%s.out", sim->root), INDEX_TABLE);
     assert_same_index(shop_index_with(&shop, &loaded), shop_wanted_index(&shop), "replay");
     vector_free(&loaded);
@@ -205,8 +205,8 @@ static void log_after_unlogged_writes(struct sim_region *region, bool flushes) {
 Test(habits, a_table_without_a_wal_betrays_no_loss) {
     open_shop();
     struct forged_table quiet = {"S", "U",
-                                 .columns = (const struct forged_column[]){{"ID", .type = 12, .not_null = true}, {0}}};
-    struct forged_cells cells = {0};
+                                 .columns = (const struct forged_column[]){{"ID", .type = 12, .not_null = true}, {}}};
+    struct forged_cells cells = {};
     forge_catalog_table(&cells, &quiet, ++sim->now);
     vector_sort(&cells.cells, forge_compare_cells);
     struct wal_cell flag = cells.cells.items[0];
@@ -216,7 +216,7 @@ Test(habits, a_table_without_a_wal_betrays_no_loss) {
     *vector_add(&cells.cells) = flag;
     sim_write(sim, CATALOG_TABLE, cells.cells.items, cells.cells.count);
     forged_cells_free(&cells);
-    sim_create_table(sim, "S.U", NULL, (const char *[]){"b", "c", "d", "e", NULL});
+    sim_create_table(sim, "S.U", nullptr, (const char *[]){"b", "c", "d", "e", nullptr});
 
     write_rows(40);
     shop_set_state(&shop, 'x');

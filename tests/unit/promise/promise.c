@@ -61,8 +61,8 @@ static void copy_tree(struct trial *trial, const char *path, size_t steps, bool 
         write_file(text_of("%s/%s", trial->copy, path), read_file(from));
         return;
     }
-    struct dirent **entries = NULL;
-    int count = scandir(from, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    int count = scandir(from, &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (entries[i]->d_type == DT_DIR && *name != '.')
@@ -104,7 +104,7 @@ static bool also_by_tasks;
 
 static void compare_with_tasks(const struct trial *trial, const char *options, struct run alone, const char *output) {
     struct run spread = run_scheduled(
-        &(struct scheduler){0}, "/",
+        &(struct scheduler){}, "/",
         text_of("rebuild %s -o %s.spread --no-stats --index %s %s", trial->copy, output, INDEX_TABLE, options));
     if (spread.status == alone.status && !alone.status)
         spread = run_shell("diff -r -I '\"created\"' -x load.sh %s %s.spread", output, output);
@@ -131,7 +131,7 @@ static struct repair repair(const struct trial *trial, enum method method, const
 /* Returns whether the method did the repair. */
 static bool check_method(const struct trial *trial, enum method method, bool may_refuse) {
     const char *what = text_of("seed %" PRIu64 ", %s", trial->seed, method_options[method]);
-    cell_list loaded = {0};
+    cell_list loaded = {};
     struct repair result = repair(trial, method, "--overlap=1ms", &loaded);
     cr_assert(may_refuse || !result.refused, "%s: %s", what, result.complaint);
     /* With an earlier horizon, load.sh would ask for a follow-up run before activating the index. */
@@ -145,7 +145,7 @@ static bool check_method(const struct trial *trial, enum method method, bool may
 
 static uint64_t setting(const char *name, uint64_t usual) {
     const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : usual;
+    return text ? strtoull(text, nullptr, 10) : usual;
 }
 
 /* Returns how many runs did a repair. */
@@ -283,7 +283,7 @@ static size_t resumed_during_the_copy(struct trial *trial) {
     struct shop *shop = &trial->shop;
     shop->backdates = shop->bulk_loads = false;
     copy_in_any_order(trial, random_below(&shop->sim.random, 5));
-    cell_list loaded = {0};
+    cell_list loaded = {};
     struct repair first =
         repair(trial, sim_chance(&shop->sim, 50) ? BY_REPLAY : BY_RECONCILE, "--overlap=1ms", &loaded);
     if (first.refused)

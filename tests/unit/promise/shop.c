@@ -6,23 +6,23 @@ enum { VARCHAR = 12, ROWS = 24 };
 
 static const struct forged_table data_table = {
     "S", "T",
-    .columns = (const struct forged_column[]){{"ID", NULL, .type = VARCHAR, .not_null = true},
+    .columns = (const struct forged_column[]){{"ID", nullptr, .type = VARCHAR, .not_null = true},
                                               {"K", "0", .type = VARCHAR},
                                               {"V", "0", .type = VARCHAR},
                                               {"W", "B", .type = VARCHAR},
-                                              {0}}};
+                                              {}}};
 static const struct forged_table index_table = {
     "S", "I", "T",
-    .columns = (const struct forged_column[]){{"0:K", NULL, .type = VARCHAR},
-                                              {":ID", NULL, .type = VARCHAR, .not_null = true},
+    .columns = (const struct forged_column[]){{"0:K", nullptr, .type = VARCHAR},
+                                              {":ID", nullptr, .type = VARCHAR, .not_null = true},
                                               {"0:V", "0", .type = VARCHAR},
                                               {"B:W", "B", .type = VARCHAR},
-                                              {0}}};
+                                              {}}};
 
 /* K, V and W. The index has no cell for K. */
 static const struct {
     const char *family, *in_data, *in_index;
-} columns[] = {{"0", "\x80\x0B", NULL}, {"0", "\x80\x0C", "\x80\x0B"}, {"B", "\x80\x0D", "\x80\x0C"}};
+} columns[] = {{"0", "\x80\x0B", nullptr}, {"0", "\x80\x0C", "\x80\x0B"}, {"B", "\x80\x0D", "\x80\x0C"}};
 
 static void write_catalog(struct shop *shop, struct forged_cells *cells) {
     sim_write(&shop->sim, CATALOG_TABLE, cells->cells.items, cells->cells.count);
@@ -33,17 +33,17 @@ void shop_open(struct shop *shop, const char *root, uint64_t seed) {
     *shop = (struct shop){.maintained = true, .index_compacts = true};
     struct sim *sim = &shop->sim;
     sim_start(sim, root, seed);
-    sim_create_table(sim, CATALOG_TABLE, NULL, (const char *[]){NULL});
-    sim_create_table(sim, DATA_TABLE, LEGACY_INDEXER, (const char *[]){sim_chance(sim, 50) ? "m" : NULL, NULL});
-    sim_create_table(sim, INDEX_TABLE, NULL, (const char *[]){sim_chance(sim, 50) ? "c" : NULL, NULL});
-    struct forged_cells cells = {0};
+    sim_create_table(sim, CATALOG_TABLE, nullptr, (const char *[]){nullptr});
+    sim_create_table(sim, DATA_TABLE, LEGACY_INDEXER, (const char *[]){sim_chance(sim, 50) ? "m" : nullptr, nullptr});
+    sim_create_table(sim, INDEX_TABLE, nullptr, (const char *[]){sim_chance(sim, 50) ? "c" : nullptr, nullptr});
+    struct forged_cells cells = {};
     forge_catalog_table(&cells, &data_table, ++sim->now);
     forge_catalog_table(&cells, &index_table, sim->now);
     write_catalog(shop, &cells);
 }
 
 void shop_set_state(struct shop *shop, char state) {
-    struct forged_cells cells = {0};
+    struct forged_cells cells = {};
     shop->sim.now += 2;
     shop->maintained = state != 'x';
     shop->failure = shop->maintained ? shop->failure : shop->sim.now;
@@ -65,11 +65,11 @@ static void add_row_delete(wal_cells *cells, struct bytes row, int64_t timestamp
 
 /* The index row that a data row calls for, with a marker for each column that it lacks; none if the row is absent. */
 static wal_cells index_row_of(const struct shop *shop, struct bytes row, int64_t timestamp) {
-    cell_list stored = {0};
-    cell_list visible = {0};
+    cell_list stored = {};
+    cell_list visible = {};
     sim_read(&shop->sim, DATA_TABLE, row, &stored);
     visible_cells(&stored, &visible);
-    struct bytes values[COUNT_OF(columns)] = {0};
+    struct bytes values[COUNT_OF(columns)] = {};
     vector_each (cell, &visible) {
         for (size_t i = 0; i < COUNT_OF(columns); i++)
             values[i] = bytes_equal(cell->cell.qualifier, bytes_of(columns[i].in_data)) ? cell->cell.value : values[i];
@@ -78,7 +78,7 @@ static wal_cells index_row_of(const struct shop *shop, struct bytes row, int64_t
                                  (int)row.size, (const char *)row.data);
     struct bytes key = bytes_of(text);
     text[values[0].size] = '\0';
-    wal_cells cells = {0};
+    wal_cells cells = {};
     for (size_t i = 1; visible.count && i < COUNT_OF(columns); i++)
         add_cell(&cells, key, columns[i].family, bytes_of(columns[i].in_index),
                  values[i].size ? CELL_PUT : CELL_DELETE_COLUMN, values[i], timestamp);
@@ -96,7 +96,7 @@ static struct bytes row_key(size_t number) {
 
 static wal_cells random_mutation(struct sim *sim, struct bytes row, int64_t timestamp, bool first_family_only) {
     static const char *const values[] = {"ant", "bee", "cat", "dog"};
-    wal_cells cells = {0};
+    wal_cells cells = {};
     if (!first_family_only && sim_chance(sim, 15)) {
         add_row_delete(&cells, row, timestamp);
         return cells;
@@ -112,7 +112,7 @@ static wal_cells random_mutation(struct sim *sim, struct bytes row, int64_t time
 }
 
 static void maintain(struct shop *shop, const wal_cells *before, const wal_cells *after) {
-    wal_cells markers = {0};
+    wal_cells markers = {};
     if (before->count && !(after->count && bytes_equal(before->items[0].row, after->items[0].row))) {
         add_row_delete(&markers, before->items[0].row, shop->sim.now);
         sim_write(&shop->sim, INDEX_TABLE, markers.items, markers.count);
@@ -142,7 +142,7 @@ void shop_write(struct shop *shop) {
 
 void shop_housekeep(struct shop *shop) {
     struct sim *sim = &shop->sim;
-    struct sim_region *region = sim_any_region(sim, sim_chance(sim, 50) ? DATA_TABLE : NULL);
+    struct sim_region *region = sim_any_region(sim, sim_chance(sim, 50) ? DATA_TABLE : nullptr);
     const char *table = region->forged.table;
     uint64_t dice = random_below(&sim->random, 100);
     size_t either = random_below(&sim->random, 2);
@@ -163,7 +163,7 @@ void shop_housekeep(struct shop *shop) {
 }
 
 const char *shop_wanted_index(const struct shop *shop) {
-    cell_list index = {0};
+    cell_list index = {};
     for (size_t i = 0; i < ROWS; i++) {
         wal_cells cells = index_row_of(shop, row_key(i), 1);
         vector_each (cell, &cells)
@@ -176,8 +176,8 @@ const char *shop_wanted_index(const struct shop *shop) {
 }
 
 const char *shop_index_with(const struct shop *shop, const cell_list *loaded) {
-    cell_list index = {0};
-    sim_read(&shop->sim, INDEX_TABLE, (struct bytes){0}, &index);
+    cell_list index = {};
+    sim_read(&shop->sim, INDEX_TABLE, (struct bytes){}, &index);
     vector_each (cell, loaded)
         *vector_add(&index) = *cell;
     const char *text = index_text(&index, false);

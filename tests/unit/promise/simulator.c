@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-const char *const family_names[FAMILY_COUNT + 1] = {"0", "B", NULL};
+const char *const family_names[FAMILY_COUNT + 1] = {"0", "B", nullptr};
 
 typedef VECTOR(struct marker_file) marker_files;
 
@@ -72,7 +72,7 @@ static void log_marker(struct sim *sim, struct sim_region *region, enum marker_k
 }
 
 static void log_event(struct sim *sim, struct sim_region *region, enum marker_kind kind) {
-    marker_files files = {0};
+    marker_files files = {};
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         vector_each (file, &region->stores[family].files)
             *vector_add(&files) = (struct marker_file){bytes_of(family_names[family]), file->name, false};
@@ -85,8 +85,8 @@ static void record_in_meta(struct sim *sim, const struct sim_region *region) {
     static const struct forged_region meta = {.name = "1588230740", .table = "hbase:meta"};
     const char *server = sim->servers[region->server].name;
     uint8_t start_code[sizeof(uint64_t)];
-    store_be64(start_code, strtoull(strrchr(server, ',') + 1, NULL, 10));
-    struct buffer info = {0};
+    store_be64(start_code, strtoull(strrchr(server, ',') + 1, nullptr, 10));
+    struct buffer info = {};
     forge_region_info(&region->forged, false, &info);
     const struct bytes columns[][2] = {
         {BYTES("regioninfo"), buffer_bytes(&info)},
@@ -124,10 +124,10 @@ static struct sim_region *add_region(struct sim *sim, const char *table, struct 
 }
 
 void sim_create_table(struct sim *sim, const char *table, const char *coprocessor, const char *const *splits) {
-    forge_descriptor(sim->root, table, family_names, (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", NULL},
+    forge_descriptor(sim->root, table, family_names, (const char *[]){"DATA_BLOCK_ENCODING", "FAST_DIFF", nullptr},
                      coprocessor);
     int64_t id = ++sim->now;
-    for (struct bytes from = {0};; from = bytes_of(*splits++)) {
+    for (struct bytes from = {};; from = bytes_of(*splits++)) {
         open_region(sim, add_region(sim, table, (struct key_range){from, bytes_of(*splits ? *splits : "")}, id));
         if (!*splits)
             break;
@@ -205,7 +205,7 @@ static struct sim_file write_hfile(struct sim *sim, const struct sim_region *reg
                                    uint64_t sequence, bool keeps_markers, const char *suffix) {
     struct sim_file file = {arena_printf(&sim->arena, "%016" PRIx64 "%s", random_next(&sim->random), suffix),
                             .sequence = sequence};
-    cell_list kept = {0};
+    cell_list kept = {};
     visible_cells(cells, &kept);
     vector_each (cell, cells) {
         if (keeps_markers && cell->cell.type != CELL_PUT)
@@ -231,13 +231,13 @@ static struct sim_file write_hfile(struct sim *sim, const struct sim_region *reg
 }
 
 static marker_files write_memory(struct sim *sim, struct sim_region *region, unsigned families, uint64_t sequence) {
-    marker_files files = {0};
+    marker_files files = {};
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         struct sim_store *store = &region->stores[family];
         if (!(families >> family & 1) || !store->memory.count)
             continue;
-        cell_list cells = {0};
-        add_listed(&cells, &store->memory, (struct bytes){0});
+        cell_list cells = {};
+        add_listed(&cells, &store->memory, (struct bytes){});
         *vector_add(&store->files) = write_hfile(sim, region, family, &cells, sequence, true, "");
         *vector_add(&files) =
             (struct marker_file){bytes_of(family_names[family]), vector_last(&store->files)->name, false};
@@ -250,7 +250,7 @@ void sim_flush(struct sim *sim, struct sim_region *region, unsigned families) {
     uint64_t id = ++region->sequence;
     if (!((families & 1) && region->stores[0].memory.count) && !((families & 2) && region->stores[1].memory.count))
         return;
-    log_marker(sim, region, MARKER_FLUSH_START, id, (marker_files){0});
+    log_marker(sim, region, MARKER_FLUSH_START, id, (marker_files){});
     log_marker(sim, region, MARKER_FLUSH_COMMIT, id, write_memory(sim, region, families, id));
 }
 
@@ -259,7 +259,7 @@ void sim_bulk_load(struct sim *sim, const char *table, const struct wal_cell *ce
     size_t family = family_number(&cells[0]);
     sim_flush(sim, region, EVERY_FAMILY);
     uint64_t id = ++region->sequence;
-    cell_list list = {0};
+    cell_list list = {};
     for (size_t i = 0; i < count; i++) {
         struct wal_cell copy = copy_of(sim, &cells[i], id);
         *vector_add(&list) = (struct listed_cell){copy.row, copy.cell};
@@ -268,7 +268,7 @@ void sim_bulk_load(struct sim *sim, const char *table, const struct wal_cell *ce
     vector_each (cell, &file.cells)
         cell->cell.sequence = id;
     *vector_add(&region->stores[family].files) = file;
-    marker_files files = {0};
+    marker_files files = {};
     *vector_add(&files) = (struct marker_file){bytes_of(family_names[family]), file.name, false};
     log_marker(sim, region, MARKER_BULK_LOAD, id, files);
 }
@@ -282,11 +282,11 @@ void sim_compact(struct sim *sim, struct sim_region *region, size_t family) {
     if (!store->files.count)
         return;
     size_t from = has_inherited(store) || sim_chance(sim, 50) ? 0 : random_below(&sim->random, store->files.count);
-    cell_list cells = {0};
-    marker_files files = {0};
+    cell_list cells = {};
+    marker_files files = {};
     uint64_t sequence = 0;
     for (struct sim_file *file = store->files.items + from; file < store->files.items + store->files.count; file++) {
-        add_listed(&cells, &file->cells, (struct bytes){0});
+        add_listed(&cells, &file->cells, (struct bytes){});
         sequence = MAX(sequence, file->sequence);
         *vector_add(&files) = (struct marker_file){bytes_of(family_names[family]), file->name, true};
         *vector_add(&sim->lingering) = path_of(region, family, file->name);

@@ -26,7 +26,7 @@ static const char *pack(const char *folder, size_t kind) {
 static void pipe_in(const char *path) {
     const char *pipe = scratch_path("pipe");
     cr_assert(!mkfifo(pipe, 0600));
-    (void)start_program((const char *const[]){"cp", path, pipe, NULL});
+    (void)start_program((const char *const[]){"cp", path, pipe, nullptr});
     cr_assert_eq(dup2(open(pipe, O_RDONLY), STDIN_FILENO), STDIN_FILENO);
 }
 
@@ -54,7 +54,7 @@ Test(archives, a_cut_or_a_flip_is_caught_or_harmless) {
         struct bytes whole = read_file(pack(root, kind));
         int caught = 0;
         for (size_t round = 0; round < 80; round++) {
-            struct buffer copy = {0};
+            struct buffer copy = {};
             buffer_add(&copy, whole);
             /* Plain tar has no checksum of content, nor zip of names. */
             size_t at = kind ? 64 + random_below(&random, whole.size - 64) : 512 + round * 64;
@@ -64,7 +64,7 @@ Test(archives, a_cut_or_a_flip_is_caught_or_harmless) {
                 copy.size = at;
             write_file(damaged, buffer_bytes(&copy));
             buffer_free(&copy);
-            struct source *source = NULL;
+            struct source *source = nullptr;
             struct error error;
             if (source_open(damaged, test_options(), &source, &error)) {
                 assert_same_tree(source, root);
@@ -99,16 +99,16 @@ Test(archives, names_and_links_lead_nowhere_outside) {
     struct archive *archive = archive_write_new();
     archive_write_set_format_pax(archive);
     cr_assert_eq(archive_write_open_filename(archive, path), ARCHIVE_OK);
-    add_entry(archive, "../up", "1", NULL, NULL);
-    add_entry(archive, secret, "2", NULL, NULL);
-    add_entry(archive, "a/../../b//./c", "old", NULL, NULL);
-    add_entry(archive, "b/c", "new", NULL, NULL);
-    add_entry(archive, "..", "3", NULL, NULL);
-    add_entry(archive, "soft", "", NULL, secret);
-    add_entry(archive, "way", "", NULL, outside);
-    add_entry(archive, "way/planted", "4", NULL, NULL);
-    add_entry(archive, "hard", "", "../secret", NULL);
-    add_entry(archive, "twin", "", "./b/c", NULL);
+    add_entry(archive, "../up", "1", nullptr, nullptr);
+    add_entry(archive, secret, "2", nullptr, nullptr);
+    add_entry(archive, "a/../../b//./c", "old", nullptr, nullptr);
+    add_entry(archive, "b/c", "new", nullptr, nullptr);
+    add_entry(archive, "..", "3", nullptr, nullptr);
+    add_entry(archive, "soft", "", nullptr, secret);
+    add_entry(archive, "way", "", nullptr, outside);
+    add_entry(archive, "way/planted", "4", nullptr, nullptr);
+    add_entry(archive, "hard", "", "../secret", nullptr);
+    add_entry(archive, "twin", "", "./b/c", nullptr);
     archive_write_free(archive);
 
     struct source *source = open_tree(path);
@@ -175,8 +175,8 @@ Test(archives, a_link_that_is_not_followed_is_no_empty_file) {
     const char *top = scratch_folder();
     shell_ok("cd %s && ln -s elsewhere link && tar -cf a.tar link", top);
     struct source *source = open_tree(text_of("%s/a.tar", top));
-    struct arena arena = {0};
-    source_listing listing = {0};
+    struct arena arena = {};
+    source_listing listing = {};
     struct error error;
     assert_ok(source_list_folder(source, "", &arena, &listing, &error));
     cr_assert_eq(listing.count, 1);

@@ -15,7 +15,7 @@ static struct layout *layout;
 
 static void close_layout(void) {
     layout_close(layout);
-    layout = NULL;
+    layout = nullptr;
     vector_each (source, &sources)
         source_close(*source);
     vector_free(&sources);
@@ -39,14 +39,14 @@ static const char *fixture(void) {
 }
 
 static const struct stored_table *table_named(const char *name) {
-    const struct stored_table *table = NULL;
+    const struct stored_table *table = nullptr;
     assert_ok(layout_table(layout, name, &table, &error));
     cr_assert(table, "no table %s", name);
     return table;
 }
 
 static const char *table_names(void) {
-    const name_list *names = NULL;
+    const name_list *names = nullptr;
     assert_ok(layout_table_names(layout, &names, &error));
     const char *text = "";
     vector_each (name, names)
@@ -82,13 +82,13 @@ static const char *describe(const char *name) {
 }
 
 static size_t count_of(bool (*list)(struct layout *, const location_list **, struct error *)) {
-    const location_list *files = NULL;
+    const location_list *files = nullptr;
     assert_ok(list(layout, &files, &error));
     return files->count;
 }
 
 static void assert_damaged(const char *name, const char *part) {
-    const struct stored_table *table = NULL;
+    const struct stored_table *table = nullptr;
     cr_assert_not(layout_table(layout, name, &table, &error), "wanted: %s", part);
     assert_contains(error.message, part);
     cr_assert_eq(error.status, STATUS_DAMAGED);
@@ -235,13 +235,13 @@ Test(layout, regions_are_those_that_the_cluster_listed) {
     const char *top = unpack_case("topology");
     open_layout(top, ".");
     const char *starts = "";
-    struct arena arena = {0};
+    struct arena arena = {};
     vector_each (region, &table_named("TOP.USERS")->regions) {
         for (size_t i = 0; i < region->info.range.from.size; i++)
             starts = text_of("%s%02x", starts, region->info.range.from.data[i]);
         starts = text_of("%s\n", starts);
         struct bytes file = read_file(text_of("%s/root/data/default/TOP.USERS/%s/.regioninfo", top, region->info.name));
-        struct buffer cell = {0};
+        struct buffer cell = {};
         buffer_add(&cell, BYTES("PBUF"));
         buffer_add(&cell, bytes_after(file, 5));
         struct region_info info;
@@ -252,7 +252,7 @@ Test(layout, regions_are_those_that_the_cluster_listed) {
     arena_free(&arena);
     cr_expect_str_eq(starts, read_text(text_of("%s/before/TOP.USERS.regions", top)));
 
-    const struct table_descriptor *descriptor = NULL;
+    const struct table_descriptor *descriptor = nullptr;
     assert_ok(layout_descriptor(layout, "TOP.EVENTS", &descriptor, &error));
     struct settings settings = descriptor_family(descriptor, BYTES("0"))->settings;
     cr_expect_str_eq(settings_find(settings, "DATA_BLOCK_ENCODING"), "FAST_DIFF");
@@ -318,7 +318,7 @@ Test(layout, another_clusters_wals_are_read_only_if_asked_for) {
 
 Test(layout, ten_thousand_regions) {
     const char *top = fixture();
-    struct arena arena = {0};
+    struct arena arena = {};
     Stored__TableName name = {.base = PROTOBUF_C_MESSAGE_INIT(&stored__table_name__descriptor),
                               {7, (uint8_t *)"default"},
                               {7, (uint8_t *)"tracked"}};
@@ -343,8 +343,8 @@ Test(layout, ten_thousand_regions) {
 }
 
 static bool read_every_table(void) {
-    const name_list *names = NULL;
-    const struct stored_table *table = NULL;
+    const name_list *names = nullptr;
+    const struct stored_table *table = nullptr;
     if (!layout_table_names(layout, &names, &error))
         return false;
     vector_each (name, names) {

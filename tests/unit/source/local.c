@@ -16,7 +16,7 @@ Test(local, lists_in_order_and_stays_inside) {
     assert_unreadable(source, "b/../../secret", STATUS_DAMAGED, "leads outside");
     assert_unreadable(source, text_of("%s/secret", top), STATUS_DAMAGED, "leads outside");
     assert_unreadable(source, "pipe", STATUS_IO, "in/pipe: no such file");
-    struct buffer content = {0};
+    struct buffer content = {};
     struct error error;
     cr_expect_not(source_read_whole(source, "a", 1, &content, &error));
     source_close(source);
@@ -30,11 +30,11 @@ Test(local, a_single_file_hides_its_neighbours_but_not_recovered_edits) {
     struct source *source = open_tree("7");
     cr_expect_str_eq(names_in(source, ""), "7");
     assert_unreadable(source, "8", STATUS_IO, "no such file");
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     struct error error;
     assert_ok(source_file_open(source, "7", &file, &error));
     assert_contains(source_file_name(file), "recovered.edits/7");
-    cr_expect_not(source_file_read(file, 4, (char[2]){0}, 2, &error));
+    cr_expect_not(source_file_read(file, 4, (char[2]){}, 2, &error));
     assert_contains(error.message, "beyond its end");
     source_file_close(file);
     source_close(source);
@@ -42,8 +42,7 @@ Test(local, a_single_file_hides_its_neighbours_but_not_recovered_edits) {
 
 enum { MANY_FILES = 100000, DISTINCT_FILES = 50 };
 
-static bool read_own_number(void *context, size_t task, unsigned worker, struct error *error) {
-    (void)worker;
+static bool read_own_number(void *context, size_t task, unsigned, struct error *error) {
     size_t index = task * 7919 % MANY_FILES;
     uint8_t number = 0;
     return source_file_read(((struct source_file **)context)[index], 0, &number, 1, error) &&
@@ -79,7 +78,7 @@ Test(local, follows_files_that_hbase_moves) {
     cr_assert(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){40, 40}));
     struct source *source = open_tree(top);
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        struct source_file *file = NULL;
+        struct source_file *file = nullptr;
         struct error error;
         write_file(text_of("%s/%s", top, routes[i][0]), BYTES("content"));
         assert_ok(source_file_open(source, routes[i][0], &file, &error));
@@ -94,7 +93,7 @@ Test(local, follows_files_that_hbase_moves) {
             for (size_t j = 0; j < COUNT_OF(crowd); j++)
                 source_file_close(crowd[j]);
             char text[8] = "";
-            cr_assert_eq(source_file_read(file, 0, text, 7, &error), place[1] != NULL, "%s", place[0]);
+            cr_assert_eq(source_file_read(file, 0, text, 7, &error), place[1] != nullptr, "%s", place[0]);
             assert_contains(place[1] ? text : error.message, place[1] ? "content" : "removed while being read");
             if (place[1])
                 assert_holds(source, routes[i][0], BYTES("content"));
@@ -105,7 +104,7 @@ Test(local, follows_files_that_hbase_moves) {
 }
 
 static void write_sums(const char *path, struct bytes content) {
-    struct buffer sums = {0};
+    struct buffer sums = {};
     buffer_add(&sums, BYTES("crc\0\0\0\2\0"));
     for (size_t at = 0; at < content.size; at += 512)
         buffer_add_be32(&sums, (uint32_t)crc32(0, content.data + at, (uInt)MIN(content.size - at, 512)));
@@ -128,7 +127,7 @@ Test(local, side_files_betray_every_flip_that_a_read_touches) {
         size_t from = random_below(&random, content.size);
         size_t size = 1 + random_below(&random, content.size - from);
         struct source *source = open_tree(round % 2 ? top : path);
-        struct source_file *file = NULL;
+        struct source_file *file = nullptr;
         struct error error;
         assert_ok(source_file_open(source, "log", &file, &error));
         bool is_touched = flip / 512 >= from / 512 && flip / 512 <= (from + size - 1) / 512;
@@ -190,10 +189,9 @@ struct expansion_test {
     struct bytes contents[4];
 };
 
-static bool read_expanded(void *context, size_t task, unsigned worker, struct error *error) {
-    (void)worker;
+static bool read_expanded(void *context, size_t task, unsigned, struct error *error) {
     const struct expansion_test *test = context;
-    struct buffer content = {0};
+    struct buffer content = {};
     bool ok = source_read_whole(test->source, (char[]){(char)('0' + task % 4), 0}, SIZE_MAX, &content, error) &&
               (bytes_equal(buffer_bytes(&content), test->contents[task % 4]) || fail(error, STATUS_DAMAGED, "differs"));
     buffer_free(&content);

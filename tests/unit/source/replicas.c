@@ -29,7 +29,7 @@ static const char *copy_of_root(const char *change) {
 #define open_copies(...) open_all((const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
 static struct source *open_all(const char *const *addresses, size_t count) {
-    struct source *source = NULL;
+    struct source *source = nullptr;
     struct error error;
     assert_ok(source_open_copies(addresses, count, test_options(), &source, &error));
     return source;
@@ -46,8 +46,7 @@ static bool check_block(void *expected, struct bytes bytes, struct error *error)
     return !memcmp(expected, bytes.data, bytes.size) || fail(error, STATUS_DAMAGED, "bad checksum");
 }
 
-static bool read_block(void *file, size_t task, unsigned worker, struct error *error) {
-    (void)worker;
+static bool read_block(void *file, size_t task, unsigned, struct error *error) {
     uint8_t block[BLOCK];
     const uint8_t *expected = content.data + task * BLOCK;
     return source_file_read_checked(file, task * BLOCK, block, BLOCK, check_block, (void *)expected, error) &&
@@ -55,7 +54,7 @@ static bool read_block(void *file, size_t task, unsigned worker, struct error *e
 }
 
 static bool read_blocks(struct source *source, const char *path, size_t count, struct error *error) {
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     bool ok = source_file_open(source, path, &file, error) && parallel_for(2, count, read_block, file, error);
     source_file_close(file);
     return ok;
@@ -190,7 +189,7 @@ Test(replicas, a_primary_that_is_silent_from_the_start_is_replaced) {
 
 Test(replicas, a_mistyped_replica_is_reported_at_once) {
     const char *addresses[] = {make_root(), text_of("webhdfs://%s/?delegation=SECRET", dead_host())};
-    struct source *source = NULL;
+    struct source *source = nullptr;
     struct error error;
     cr_assert_not(source_open_copies(addresses, 2, test_options(), &source, &error));
     cr_expect_eq(error.status, STATUS_USAGE);

@@ -12,14 +12,14 @@ struct source_options *test_options(void) {
 }
 
 struct source *open_tree(const char *address) {
-    struct source *source = NULL;
+    struct source *source = nullptr;
     struct error error;
     assert_ok(source_open(address, test_options(), &source, &error));
     return source;
 }
 
 struct bytes write_noise(const char *path, const char *start, size_t size, uint64_t seed) {
-    struct buffer content = {0};
+    struct buffer content = {};
     buffer_add(&content, bytes_of(start));
     random_fill(&(struct random){seed}, buffer_extend(&content, size), size);
     write_file(path, buffer_bytes(&content));
@@ -43,14 +43,14 @@ void assert_holds(struct source *source, const char *path, struct bytes expected
 
 const char *assert_unreadable(struct source *source, const char *path, enum status status, const char *part) {
     struct error error;
-    cr_assert_not(read_source_file(source, path, &(struct bytes){0}, &error), "%s was read", path);
+    cr_assert_not(read_source_file(source, path, &(struct bytes){}, &error), "%s was read", path);
     assert_contains(error.message, part);
     cr_assert_eq(error.status, status, "%s", error.message);
     return text_of("%s", error.message);
 }
 
 const char *assert_unopenable(const char *address, enum status status, const char *part) {
-    struct source *source = NULL;
+    struct source *source = nullptr;
     struct error error;
     cr_assert_not(source_open(address, test_options(), &source, &error), "%s was opened", address);
     assert_contains(error.message, part);
@@ -59,8 +59,8 @@ const char *assert_unopenable(const char *address, enum status status, const cha
 }
 
 const char *names_in(struct source *source, const char *path) {
-    struct arena arena = {0};
-    source_listing listing = {0};
+    struct arena arena = {};
+    source_listing listing = {};
     struct error error;
     assert_ok(source_list_folder(source, path, &arena, &listing, &error));
     const char *names = "";
@@ -72,8 +72,8 @@ const char *names_in(struct source *source, const char *path) {
 }
 
 static size_t compare_folder(struct source *source, const char *folder, const char *path) {
-    struct arena arena = {0};
-    source_listing listing = {0};
+    struct arena arena = {};
+    source_listing listing = {};
     struct error error;
     assert_ok(source_list_folder(source, path, &arena, &listing, &error));
     size_t count = 0;
@@ -90,19 +90,19 @@ static size_t compare_folder(struct source *source, const char *folder, const ch
 
 size_t assert_same_tree(struct source *source, const char *folder) {
     size_t count = compare_folder(source, folder, "");
-    cr_assert_eq(count, strtoul(run_shell("find '%s' -type f | wc -l", folder).out, NULL, 10));
+    cr_assert_eq(count, strtoul(run_shell("find '%s' -type f | wc -l", folder).out, nullptr, 10));
     return count;
 }
 
 struct server start_server(const char *folder, const char *arguments) {
     const char *command = text_of("exec python3 tests/unit/source/webhdfs.py '%s' %s", folder, arguments);
-    struct running running = start_program((const char *const[]){"sh", "-c", command, NULL});
+    struct running running = start_program((const char *const[]){"sh", "-c", command, nullptr});
     const char *log = text_of("%s/out", running.folder);
     for (int waited = 0; !strchr(read_text(log), '\n'); waited++) {
         cr_assert_lt(waited, 6000, "%s", read_text(text_of("%s/err", running.folder)));
         usleep(10000);
     }
-    const char *host = text_of("127.0.0.1:%lu", strtoul(read_text(log), NULL, 10));
+    const char *host = text_of("127.0.0.1:%lu", strtoul(read_text(log), nullptr, 10));
     return (struct server){host, text_of("%swebhdfs://%s/", strstr(arguments, "--certificate") ? "s" : "", host), log};
 }
 

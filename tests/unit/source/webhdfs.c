@@ -34,7 +34,7 @@ Test(webhdfs, gives_what_the_folder_holds) {
         cr_expect_str_eq(names_in(source, "absent"), "");
         cr_expect_str_eq(names_in(source, "data/1"), "");
         assert_unreadable(source, "absent", STATUS_IO, "no such file");
-        struct source_file *file = NULL;
+        struct source_file *file = nullptr;
         struct error error;
         uint8_t tail[100];
         assert_ok(source_file_open(source, LOG, &file, &error));
@@ -47,11 +47,11 @@ Test(webhdfs, gives_what_the_folder_holds) {
 
 Test(webhdfs, fetches_only_the_range_even_beyond_the_listed_length) {
     struct source *source = open_tree(start_server(make_root(), "--lag 1000").address);
-    struct source_file *file = NULL;
+    struct source_file *file = nullptr;
     struct error error;
     assert_ok(source_file_open(source, LOG, &file, &error));
     uint64_t before = source_fetched_bytes(source);
-    assert_ok(source_file_read(file, 290000, (uint8_t[123]){0}, 123, &error));
+    assert_ok(source_file_read(file, 290000, (uint8_t[123]){}, 123, &error));
     cr_expect_eq(source_fetched_bytes(source) - before, 123);
     source_file_close(file);
     source_close(source);
@@ -120,8 +120,8 @@ Test(webhdfs, a_wrong_listing_is_never_an_empty_folder) {
     make_root();
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         struct source *source = open_tree(start_server(root, text_of("--fault %s --on LIST", faults[i][0])).address);
-        struct arena arena = {0};
-        source_listing listing = {0};
+        struct arena arena = {};
+        source_listing listing = {};
         struct error error;
         cr_assert_not(source_list_folder(source, "data", &arena, &listing, &error), "%s", faults[i][0]);
         assert_contains(error.message, faults[i][1]);

@@ -28,7 +28,7 @@ static void assert_same_posts(const char *out, const char *listing) {
         const char *family = strsep(&line, "\t");
         struct bytes key = from_hex(strsep(&line, "\t"));
         const char *width = strsep(&line, "\t");
-        char encoded[200] = {0};
+        char encoded[200] = {};
         base64_encode_raw(encoded, key.size, key.data);
         /* Whether a marker is left beside real posts is a race between regions, and readers ignore it. */
         if (!key.size && strstr(rest, text_of("%s\t%s\t", table, family)) == rest)
@@ -156,7 +156,7 @@ static const char *listing_of(const struct guideposts *posts, const char *name) 
     const struct post_family *family = guideposts_family(posts, bytes_of(name));
     if (!family || !family->total.posts)
         return text_of("marker %zu", family ? family->width : 0);
-    struct buffer text = {0};
+    struct buffer text = {};
     struct error error;
     struct post_cursor cursor;
     post_cursor_open(&cursor, posts, family);
@@ -181,14 +181,14 @@ static const char *stored_after(const char *folder, const char *out, const char 
     assert_ok(source_open(text_of("%s/root", folder), &options, &sources[0], &error));
     assert_ok(source_open("/", &options, &sources[1], &error));
     source_list root = {sources, 1, 1};
-    struct cluster_options cluster_options = {0};
-    struct cluster *cluster = NULL;
-    struct table *stats = NULL;
+    struct cluster_options cluster_options = {};
+    struct cluster *cluster = nullptr;
+    struct table *stats = nullptr;
     assert_ok(cluster_open(&root, &cluster_options, &resources, &cluster, &error));
     assert_ok(cluster_read_table(cluster, "SYSTEM.STATS", &stats, &error));
     for (const char *const *path = matching_paths(text_of("%s/hfiles/SYSTEM.STATS/0/*", out)); *path; path++)
         assert_ok(table_overlay(stats, sources[1], *path + 1, BYTES("0"), &error));
-    struct table_posts posts = {0};
+    struct table_posts posts = {};
     assert_ok(posts_from_system_stats(cluster, table, &posts, &error));
     const char *listing = listing_of(&posts.tree, family);
     table_posts_free(&posts);

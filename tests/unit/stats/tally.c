@@ -49,9 +49,9 @@ static void make_table(struct made_table *made) {
     struct error error;
     make_rows();
     const char *folder = scratch_folder();
-    struct table_output *output = table_output_new(folder, "T", NULL);
+    struct table_output *output = table_output_new(folder, "T", nullptr);
     struct piece_output *piece = piece_output_new(output, 0);
-    output_files files = {0};
+    output_files files = {};
     for (size_t i = 0; i < ROWS; i++)
         if (rows[i].cells.count && !piece_output_add(piece, &rows[i], &error))
             cr_assert_fail("%s", error.message);
@@ -131,15 +131,15 @@ Test(stats_tally, pieces_give_the_posts_of_one_sequential_count) {
     static const uint64_t widths[] = {1, 26, 700, 8192, 20000, 100000, 600000, 100 << 20};
     struct made_table made;
     make_table(&made);
-    struct buffer image = {0};
+    struct buffer image = {};
     for (size_t i = 0; i < COUNT_OF(widths); i++) {
         struct error error;
         struct count_rules rules = rules_of(widths[i]);
         struct post_tally *tally = post_tally_new(&rules, made.pieces, PIECES, 1, &resources);
-        assert_ok(post_tally_read(tally, made.table, NULL, &error));
+        assert_ok(post_tally_read(tally, made.table, nullptr, &error));
         bool needs_table = post_tally_needs_table(tally);
         cr_assert_eq(needs_table, i + 1 < COUNT_OF(widths));
-        assert_ok(resolve(tally, needs_table ? made.table : NULL, &image, &error));
+        assert_ok(resolve(tally, needs_table ? made.table : nullptr, &image, &error));
         struct guideposts tree;
         assert_ok(guideposts_open_image(&tree, buffer_bytes(&image), &error));
         cr_assert_eq(tree.families.items[0].total.posts > 0, needs_table);
@@ -154,14 +154,14 @@ Test(stats_tally, pieces_give_the_posts_of_one_sequential_count) {
 Test(stats_tally, posts_that_outgrow_memory_are_refused) {
     struct made_table made;
     make_table(&made);
-    struct buffer image = {0};
+    struct buffer image = {};
     /* Too little for the spans, then enough for those but not for the posts. */
     for (size_t memory = 4 << 10; memory <= 128 << 10; memory *= 32) {
         struct error error;
         struct resources scarce = {.threads = 2, .memory = memory};
         struct count_rules rules = rules_of(1);
         struct post_tally *tally = post_tally_new(&rules, made.pieces, PIECES, 1, &scarce);
-        assert_ok(post_tally_read(tally, made.table, NULL, &error));
+        assert_ok(post_tally_read(tally, made.table, nullptr, &error));
         cr_assert(!resolve(tally, made.table, &image, &error) && error.status == STATUS_REFUSED);
         assert_contains(error.message, "larger width");
     }
@@ -177,7 +177,7 @@ Test(stats_tally, a_table_that_differs_from_what_was_added_is_refused) {
     struct cell cell = {BYTES("A"), BYTES("never stored"), .type = CELL_PUT};
     post_tally_add(tally, 0, &(struct row){.key = rows[0].key, .cells = {&cell, 1, 1}});
     struct error error;
-    struct buffer image = {0};
+    struct buffer image = {};
     cr_assert(!resolve(tally, made.table, &image, &error));
     assert_contains(error.message, "differ");
     buffer_free(&image);

@@ -79,7 +79,7 @@ struct expected {
 
 /* Goes through every chunk, as Phoenix's planner does. */
 static struct expected scan_linearly(const struct sample *sample, const struct post_query *query) {
-    struct expected expected = {0};
+    struct expected expected = {};
     if (!query->range_count)
         return expected;
     struct key_range bounds = {query->ranges[0].from, query->ranges[query->range_count - 1].to};
@@ -135,7 +135,7 @@ static void check_scans(const struct post_query *query, enum scan_cut cut, size_
 
 static void check_random_query(struct sample *sample) {
     struct random *random = &sample->random;
-    key_ranges ranges = {0};
+    key_ranges ranges = {};
     for (uint64_t left = 1 + random_below(random, 4); left; left--) {
         uint32_t from = random_below(random, 8) ? (uint32_t)random_below(random, sample->key_space) : 0;
         uint32_t length = (uint32_t)random_below(random, random_below(random, 2) ? 5 : sample->key_space / 2);
@@ -187,7 +187,7 @@ Test(stats_tree, a_cursor_gives_back_every_post) {
         struct error error;
         struct post_cursor cursor;
         post_cursor_open(&cursor, &sample.tree, family);
-        struct post_sum sum = {0};
+        struct post_sum sum = {};
         bool ok = post_cursor_seek(&cursor, BYTES(""), &error);
         vector_each (post, &sample.list) {
             ok = ok && !cursor.at_end && bytes_equal(cursor.post.key, post->key) && same_sum(cursor.before, sum) &&
@@ -216,24 +216,22 @@ Test(stats_tree, a_seek_reads_one_node_of_each_height) {
 }
 
 Test(stats_tree, keys_are_prefix_encoded_as_in_phoenix) {
-    struct post_list list = {0};
+    struct post_list list = {};
     post_list_add_key(&list, BYTES("ab"));
     post_list_add_key(&list, BYTES("ac"));
     cr_assert(bytes_equal(buffer_bytes(&list.encoded), from_hex("00026162010163")));
     post_list_free(&list);
 }
 
-static void ignore_scan(void *context, const struct post_scan *scan) {
-    (void)context;
-    (void)scan;
+static void ignore_scan(void *, const struct post_scan *) {
 }
 
 static bool read_everything(struct bytes image, struct error *error) {
     struct guideposts tree;
     bool ok = guideposts_open_image(&tree, image, error);
     for (size_t i = 0; ok && i < tree.families.count; i++) {
-        struct post_query query = {&tree, &tree.families.items[i], &(struct key_range){.from = {0}}, 1, false};
-        ok = guideposts_scans(&query, CUT_AT_POSTS, ignore_scan, NULL, error);
+        struct post_query query = {&tree, &tree.families.items[i], &(struct key_range){.from = {}}, 1, false};
+        ok = guideposts_scans(&query, CUT_AT_POSTS, ignore_scan, nullptr, error);
     }
     guideposts_close(&tree);
     return ok;
@@ -268,7 +266,7 @@ Test(stats_tree, malformed_blocks_are_damage) {
     struct block_place places[] = {{sample.tree.families.items[0].root.offset, sample.tree.families.items[0].root.size},
                                    {family->root.offset, family->root.size},
                                    {sample.image.size - TRAILER_SIZE - directory_size, directory_size}};
-    struct buffer copy = {0};
+    struct buffer copy = {};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         size_t refused = 0;
         for (int round = 0; round < 300; round++) {

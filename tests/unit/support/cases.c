@@ -5,7 +5,7 @@ struct run run_on_case(const char *folder, const char *command, const char *opti
 }
 
 static cell_list listed(const char *folder, const char *when, const char *table) {
-    cell_list cells = {0};
+    cell_list cells = {};
     cell_list_add(&cells, parse_cells(read_text(text_of("%s/%s/%s.cells", folder, when, table))));
     /* A read repairs an unverified row of the cluster's, but ours must need no repair. */
     vector_each (cell, &cells) {
@@ -31,7 +31,7 @@ static void empty_index(cell_list *cells, const cell_list *rebuilt) {
 
 /* A scenario cannot truncate a local index, so one may be disabled, and be built in full, with no cell out of date. */
 static bool holds_local_index(const char *output, const char *table) {
-    cell_list written = {0};
+    cell_list written = {};
     cell_list_load(&written, output, table);
     bool local = written.count && family_is_local_index(written.items[0].cell.family);
     vector_free(&written);
@@ -39,7 +39,7 @@ static bool holds_local_index(const char *output, const char *table) {
 }
 
 static void assert_no_output(const char *output, const char *table) {
-    cell_list written = {0};
+    cell_list written = {};
     cell_list_load(&written, output, table);
     cr_assert_eq(written.count, 0, "%s: %s is healthy, yet has output", output, table);
 }

@@ -48,7 +48,7 @@ struct cell_listing parse_cells(const char *text) {
         listed->row = from_hex(next_field(&line));
         listed->cell.family = bytes_of(next_field(&line));
         listed->cell.qualifier = from_hex(next_field(&line));
-        listed->cell.timestamp = strtoll(next_field(&line), NULL, 10);
+        listed->cell.timestamp = strtoll(next_field(&line), nullptr, 10);
         listed->cell.type = type_named(next_field(&line));
         listed->cell.value = from_hex(next_field(&line));
     }

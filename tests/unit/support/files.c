@@ -14,7 +14,7 @@ static char *scratch_top;
 static pid_t scratch_owner;
 
 const char *text_of(const char *format, ...) {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     int size = vasprintf(&text, format, arguments);
@@ -59,7 +59,7 @@ const char *write_file(const char *path, struct bytes content) {
 struct bytes read_file(const char *path) {
     FILE *file = fopen(path, "re");
     cr_assert(file, "cannot open %s", path);
-    struct buffer content = {0};
+    struct buffer content = {};
     while (!feof(file) && !ferror(file))
         content.size += fread(buffer_room(&content, 65536), 1, 65536, file);
     cr_assert(!ferror(file), "cannot read %s", path);
@@ -79,8 +79,8 @@ bool path_exists(const char *path) {
 }
 
 const char *const *matching_paths(const char *pattern) {
-    glob_t found = {0};
-    int result = glob(pattern, 0, NULL, &found);
+    glob_t found = {};
+    int result = glob(pattern, 0, nullptr, &found);
     cr_assert(!result || result == GLOB_NOMATCH, "cannot list %s", pattern);
     const char **paths = (const char **)arena_array(&support_arena, found.gl_pathc + 1, sizeof *paths);
     for (size_t i = 0; i < found.gl_pathc; i++)
@@ -92,7 +92,7 @@ const char *const *matching_paths(const char *pattern) {
 const char *unpack_fixture(const char *name) {
     const char *folder = scratch_folder();
     struct run tar = run_program(
-        (const char *[]){"tar", "--no-same-owner", "-xf", text_of("tests/fixtures/%s", name), "-C", folder, NULL});
+        (const char *[]){"tar", "--no-same-owner", "-xf", text_of("tests/fixtures/%s", name), "-C", folder, nullptr});
     assert_status(tar, 0);
     return folder;
 }

@@ -17,8 +17,8 @@ static struct bytes kept_copy(struct bytes bytes) {
 static void load_file(cell_list *list, const char *path) {
     struct error error;
     struct source_options options = {.resources = &(struct resources){.threads = 1, .temporary_folder = "/tmp"}};
-    struct source *source = NULL;
-    struct hfile *file = NULL;
+    struct source *source = nullptr;
+    struct hfile *file = nullptr;
     char *folder = dirname((char *)text_of("%s", path));
     const char *name = strrchr(path, '/') + 1;
     cr_assert_eq(strspn(name, "0123456789abcdef"), strlen(name), "the loader would skip %s", path);
@@ -26,8 +26,8 @@ static void load_file(cell_list *list, const char *path) {
     assert_ok(hfile_open(source, name, &file, &error));
     cr_assert(hfile_facts(file)->cell_count, "%s is empty", path);
     struct hfile_cursor *cursor = hfile_cursor_new(file, 0);
-    assert_ok(hfile_cursor_seek(cursor, (struct bytes){0}, &error));
-    struct row row = {0};
+    assert_ok(hfile_cursor_seek(cursor, (struct bytes){}, &error));
+    struct row row = {};
     while (hfile_cursor_peek(cursor)) {
         row.cells.count = 0;
         assert_ok(hfile_cursor_read(cursor, &row, &error));
@@ -75,14 +75,14 @@ static bool hides(const struct cell *marker, const struct cell *put) {
 }
 
 void visible_cells(const cell_list *cells, cell_list *visible) {
-    VECTOR(const struct listed_cell *) sorted = {0};
+    VECTOR(const struct listed_cell *) sorted = {};
     vector_each (cell, cells)
         *vector_add(&sorted) = cell;
     vector_sort(&sorted, compare_positions);
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         while (end < sorted.count && bytes_equal(sorted.items[end]->row, sorted.items[first]->row))
             end++;
-        const struct cell *last = NULL;
+        const struct cell *last = nullptr;
         for (size_t i = first; i < end; i++) {
             const struct cell *put = &sorted.items[i]->cell;
             bool hidden = put->type != CELL_PUT || (last && same_column(last, put));
@@ -106,9 +106,9 @@ static bool is_status(const struct cell *cell) {
 }
 
 const char *index_text(const cell_list *cells, bool repairs) {
-    cell_list visible = {0};
+    cell_list visible = {};
     visible_cells(cells, &visible);
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t first = 0, end = 0; first < visible.count; first = end) {
         int64_t floor = INT64_MIN;
         for (; end < visible.count && bytes_equal(visible.items[end].row, visible.items[first].row); end++)

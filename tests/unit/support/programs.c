@@ -22,7 +22,7 @@ struct running start_program(const char *const *arguments) {
                                      0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, text_of("%s/err", running.folder), O_WRONLY | O_CREAT,
                                      0600);
-    int result = posix_spawnp(&running.process, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    int result = posix_spawnp(&running.process, arguments[0], &actions, nullptr, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     cr_assert_eq(result, 0, "cannot run %s: %s", arguments[0], strerror(result));
     return running;
@@ -50,13 +50,13 @@ struct run run_program(const char *const *arguments) {
 }
 
 struct run run_shell(const char *format, ...) {
-    char *line = NULL;
+    char *line = nullptr;
     va_list arguments;
     va_start(arguments, format);
     int size = vasprintf(&line, format, arguments);
     va_end(arguments);
     cr_assert_geq(size, 0);
-    struct run run = run_program((const char *[]){"bash", "-o", "pipefail", "-c", line, NULL});
+    struct run run = run_program((const char *[]){"bash", "-o", "pipefail", "-c", line, nullptr});
     free(line);
     return run;
 }
@@ -75,8 +75,8 @@ const json_t *parse_json(const char *text) {
 const json_t *json_at(const json_t *value, const char *path) {
     while (value && *path) {
         size_t size = strcspn(path, ".");
-        value =
-            json_is_array(value) ? json_array_get(value, strtoul(path, NULL, 10)) : json_object_getn(value, path, size);
+        value = json_is_array(value) ? json_array_get(value, strtoul(path, nullptr, 10))
+                                     : json_object_getn(value, path, size);
         path += size + (path[size] == '.');
     }
     return value;

@@ -14,7 +14,7 @@
 #define assert_contains(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)
 #define assert_lacks(text, part) cr_assert(!strstr(text, part), "\"%s\" in:\n%s", part, text)
 
-const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] const char *text_of(const char *format, ...);
 
 /* Files */
 
@@ -48,9 +48,9 @@ struct run {
 const char *rekindle_path(void);
 /* Runs a program from $PATH to its end, with empty input. The arguments end with NULL. */
 struct run run_program(const char *const *arguments);
-#define run_rekindle(...) run_program((const char *const[]){rekindle_path(), __VA_ARGS__, NULL})
+#define run_rekindle(...) run_program((const char *const[]){rekindle_path(), __VA_ARGS__, nullptr})
 /* Runs a line of bash, in which "$REKINDLE" is the binary. */
-struct run run_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] struct run run_shell(const char *format, ...);
 #define assert_status(run, expected)                                                                                   \
     cr_assert_eq((run).status, expected, "exit status %d, not %d\n%s%s", (run).status, expected, (run).out, (run).err)
 

@@ -20,10 +20,10 @@ static void make_room(void) {
 }
 
 /* After the sanitizer's own, and before Criterion's constructors. */
-__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = make_room;
+[[gnu::section(".preinit_array"), gnu::used]] static void (*const early)(void) = make_room;
 
-__attribute__((no_sanitize_thread)) void *mmap64(void *address, size_t size, int protection, int flags, int descriptor,
-                                                 off_t offset) {
+[[gnu::no_sanitize_thread]] void *mmap64(void *address, size_t size, int protection, int flags, int descriptor,
+                                         off_t offset) {
     if ((uintptr_t)address < FIRST || (uintptr_t)address >= END)
         return __interceptor_mmap(address, size, protection, flags, descriptor, offset);
     /* A part of the range has its shadow below the mapped one. */

@@ -19,15 +19,13 @@ static void lose_parcels(const struct attempt *attempt, struct buffer *parcels) 
     }
 }
 
-static void repeat_parcels(const struct attempt *attempt, struct buffer *parcels) {
-    (void)attempt;
+static void repeat_parcels(const struct attempt *, struct buffer *parcels) {
     size_t size = parcels->size;
     buffer_extend(parcels, size - sizeof(uint64_t));
     memmove(parcels->data + size - sizeof(uint64_t), parcels->data, size);
 }
 
-static void cut_short(const struct attempt *attempt, struct buffer *parcels) {
-    (void)attempt;
+static void cut_short(const struct attempt *, struct buffer *parcels) {
     parcels->size -= sizeof(uint64_t);
 }
 
@@ -73,7 +71,7 @@ Test(task_faults, damage_that_a_task_finds_is_reported_as_on_one_machine) {
              "printf '\\252\\125' | dd of=$file bs=1 seek=60 conv=notrunc; done",
              folder);
     struct run alone = run_shell("cd '%s' && \"$REKINDLE\" verify \"$PWD/root\"", folder);
-    struct scheduler scheduler = {0};
+    struct scheduler scheduler = {};
     struct run spread = run_scheduled(&scheduler, folder, "verify \"$PWD/root\"");
     assert_status(alone, STATUS_DAMAGED);
     assert_status(spread, STATUS_DAMAGED);
@@ -83,12 +81,11 @@ Test(task_faults, damage_that_a_task_finds_is_reported_as_on_one_machine) {
 
 Test(task_faults, sources_that_cannot_be_shared_are_usage_errors) {
     const char *host = dead_host();
-    assert_fails((struct scheduler){0}, "-", STATUS_USAGE, "is not a folder");
-    assert_fails((struct scheduler){0}, write_file(scratch_path("root.tar"), BYTES("")), STATUS_USAGE, "unpack it");
-    assert_fails((struct scheduler){0}, text_of("'webhdfs://%s/?delegation=SECRET'", host), STATUS_USAGE,
+    assert_fails((struct scheduler){}, "-", STATUS_USAGE, "is not a folder");
+    assert_fails((struct scheduler){}, write_file(scratch_path("root.tar"), BYTES("")), STATUS_USAGE, "unpack it");
+    assert_fails((struct scheduler){}, text_of("'webhdfs://%s/?delegation=SECRET'", host), STATUS_USAGE,
                  "--token-file");
-    assert_fails((struct scheduler){0}, text_of("root --replica webhdfs://me:SECRET@%s/", host), STATUS_USAGE,
-                 "--user");
+    assert_fails((struct scheduler){}, text_of("root --replica webhdfs://me:SECRET@%s/", host), STATUS_USAGE, "--user");
     assert_status(run_rekindle("verify", ".", "--work", "."), STATUS_USAGE);
     assert_status(run_rekindle("verify", ".", "--work", ".", "--scheduler", "0"), STATUS_USAGE);
     assert_status(run_rekindle("task", ".", "--job", "."), STATUS_USAGE);
@@ -111,14 +108,14 @@ Test(task_faults, a_token_reaches_tasks_only_by_its_file) {
     assert_lacks(scheduler.requests, "SECRET");
     shell_ok("cd '%s' && \"$REKINDLE\" rebuild root -o alone && diff -r alone/hfiles out/hfiles", folder);
     cr_assert(!setenv("REKINDLE_TOKEN", "SECRET", 1));
-    assert_fails((struct scheduler){0}, address, STATUS_USAGE, "give a --token-file");
+    assert_fails((struct scheduler){}, address, STATUS_USAGE, "give a --token-file");
 }
 
 Test(task_faults, reading_more_or_less_than_was_ferried_fails) {
     struct error error;
-    struct arena arena = {0};
-    struct ferry ferry = {0};
-    const char *texts[] = {"one", NULL};
+    struct arena arena = {};
+    struct ferry ferry = {};
+    const char *texts[] = {"one", nullptr};
     ferry_text(&ferry, &texts[0]);
     ferry_text(&ferry, &texts[1]);
     struct buffer sealed = ferry_seal(&ferry);

@@ -10,7 +10,7 @@
 static const char *quoted_arguments(const json_t *request) {
     const char *words = "";
     size_t i = 0;
-    const json_t *argument = NULL;
+    const json_t *argument = nullptr;
     json_array_foreach(json_at(request, "arguments"), i, argument) {
         words = text_of("%s '%s'", words, json_string_value(argument));
     }
@@ -20,7 +20,7 @@ static const char *quoted_arguments(const json_t *request) {
 /* Gives the last attempt. */
 static struct run run_task(struct scheduler *scheduler, const json_t *request, const struct attempt *attempt,
                            const char *input) {
-    struct run run = {0};
+    struct run run = {};
     if (scheduler->before)
         scheduler->before(attempt);
     for (unsigned i = 0; i <= scheduler->repeats && !run.status; i++) {
@@ -54,7 +54,7 @@ static const char *run_job(struct scheduler *scheduler, const json_t *request) {
     struct attempt attempt = {json_string_value(json_at(request, "title")),
                               json_string_value(json_at(request, "arguments.1")), false,
                               (size_t)json_integer_value(json_at(request, "maps"))};
-    struct run run = {0};
+    struct run run = {};
     while (!run.status && attempt.number--) {
         run = run_task(scheduler, request, &attempt, "/dev/null");
         if (!run.status)
@@ -70,7 +70,7 @@ static const char *run_job(struct scheduler *scheduler, const json_t *request) {
             run = run_task(scheduler, request, &attempt, write_file(input, buffer_bytes(&inputs[attempt.number])));
     }
     free(inputs);
-    return run.status ? text_of("status %d: %s", run.status, run.err) : NULL;
+    return run.status ? text_of("status %d: %s", run.status, run.err) : nullptr;
 }
 
 struct run run_scheduled(struct scheduler *scheduler, const char *folder, const char *words) {
@@ -80,10 +80,10 @@ struct run run_scheduled(struct scheduler *scheduler, const char *folder, const 
     scheduler->requests = "";
     const char *line =
         text_of("cd '%s' && exec \"$REKINDLE\" %s --scheduler %d --work '%s'", folder, words, ends[1], scheduler->work);
-    struct running running = start_program((const char *[]){"bash", "-c", line, NULL});
+    struct running running = start_program((const char *[]){"bash", "-c", line, nullptr});
     close(ends[1]);
     FILE *channel = fdopen(ends[0], "r");
-    char *request = NULL;
+    char *request = nullptr;
     for (size_t room = 0; getline(&request, &room, channel) > 0; scheduler->jobs++) {
         scheduler->requests = text_of("%s%s", scheduler->requests, request);
         json_t *answer = json_pack("{ss?}", "error", run_job(scheduler, parse_json(request)));

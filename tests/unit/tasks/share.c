@@ -12,8 +12,7 @@ static const char *watched[4096]; /* folders, by watch */
 static json_t *readers;           /* how many tasks of each side of each job opened each file */
 static size_t files_opened, visits;
 
-static int watch_folder(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)place;
+static int watch_folder(const char *path, const struct stat *, int kind, struct FTW *) {
     int watch = kind == FTW_D ? inotify_add_watch(watcher, path, IN_OPEN) : 0;
     cr_assert(watch >= 0 && watch < (int)COUNT_OF(watched));
     watched[watch] = text_of("%s", path + strlen(root));
@@ -22,7 +21,7 @@ static int watch_folder(const char *path, const struct stat *status, int kind, s
 
 /* The files opened since the last call, as keys. Checksum files go with the file that they cover. */
 static json_t *take_opened(void) {
-    static _Alignas(struct inotify_event) char events[1 << 16];
+    static alignas(struct inotify_event) char events[1 << 16];
     json_t *paths = json_object();
     for (ssize_t size; (size = read(watcher, events, sizeof events)) > 0;) {
         for (const char *at = events; at < events + size;) {
@@ -36,8 +35,7 @@ static json_t *take_opened(void) {
     return paths;
 }
 
-static void forget_the_coordinators_reads(const struct attempt *attempt) {
-    (void)attempt;
+static void forget_the_coordinators_reads(const struct attempt *) {
     json_decref(take_opened());
 }
 
@@ -45,13 +43,13 @@ static void check_share(const struct attempt *attempt) {
     bool reads_wals = strstr(attempt->title, "gathering") && !attempt->reduces;
     const char *table = text_of("/%s/", strrchr(attempt->title, ' ') + 1);
     json_t *paths = take_opened();
-    const char *path = NULL;
-    const json_t *unused = NULL;
+    const char *path = nullptr;
+    const json_t *unused = nullptr;
     json_object_foreach(paths, path, unused) {
         const char *what =
             text_of("%s, %s %zu: %s", attempt->title, attempt->reduces ? "reduce" : "map", attempt->number, path);
         files_opened++;
-        cr_assert_eq(strstr(path, "WALs/") != NULL, reads_wals, "%s", what);
+        cr_assert_eq(strstr(path, "WALs/") != nullptr, reads_wals, "%s", what);
         cr_assert(!strstr(path, "SYSTEM") && !strstr(path, "/hbase/meta"), "%s", what);
         cr_assert(reads_wals || attempt->reduces || strstr(path, table), "%s", what);
         if (attempt->reduces && strstr(path, table)) {
@@ -92,8 +90,7 @@ Test(task_share, a_writing_task_visits_the_data_only_for_recent_orphans) {
 }
 
 /* HBase retires every file and segment, and the catalog goes too. */
-static void move_on(const struct attempt *attempt) {
-    (void)attempt;
+static void move_on(const struct attempt *) {
     struct run run =
         run_shell("cd '%s' && [ -d WALs ] || exit 0; mkdir -p oldWALs archive && "
                   "find WALs -type f -exec mv -t oldWALs {} + && rm -r WALs data/default/SYSTEM.CATALOG && "

@@ -133,7 +133,7 @@ Test(wal_archive, keep_prunes_what_ended_too_long_ago) {
     const char *overlapping = save_run(old, 11, 20, true);
     struct buffer segment = begin_segment(true);
     add_run(&segment, 0, 21, 30);
-    const char *recent = save_segment(&segment, true, text_of("%s/%s.%ld000", live, SERVER, time(NULL)));
+    const char *recent = save_segment(&segment, true, text_of("%s/%s.%ld000", live, SERVER, time(nullptr)));
     segment = begin_segment(true);
     add_run(&segment, 1, 1, 5);
     const char *last_of_dead = save_segment(&segment, true, text_of("%s/%s.1", old, OTHER_SERVER));
@@ -195,13 +195,13 @@ Test(wal_archive, is_safe_to_kill) {
             save_run(live, 2000 * round - 1999, 2000 * round, true);
         segments[round] = save_run(live, 2000 * round + 1, 2000 * round + 1000, false);
         struct running running =
-            start_program((const char *const[]){rekindle_path(), "archive", root, "-o", archive, NULL});
+            start_program((const char *const[]){rekindle_path(), "archive", root, "-o", archive, nullptr});
         usleep((useconds_t)random_below(&random, 1500 * (round + 1)));
         kill(running.process, round % 2 ? SIGKILL : SIGTERM);
         finish_program(running);
         /* Whatever is there is a true start of its segment. */
         for (const char *const *copy = matching_paths(text_of("%s/*", archive)); *copy; copy++) {
-            struct run run = run_program((const char *const[]){"zstd", "-dc", *copy, NULL});
+            struct run run = run_program((const char *const[]){"zstd", "-dc", *copy, nullptr});
             const char *name = basename(*copy);
             struct bytes original = read_file(text_of("%s/%.*s", live, (int)strlen(name) - 4, name));
             assert_status(run, 0);

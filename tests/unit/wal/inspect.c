@@ -13,9 +13,9 @@ static size_t count_in(const char *text, const char *part) {
 
 /* Parses every line, and returns the first that holds `part`. */
 static const json_t *json_line_with(const char *text, const char *part) {
-    const json_t *found = NULL;
+    const json_t *found = nullptr;
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-        json_t *line = json_loadb(text, (size_t)(end - text), 0, NULL);
+        json_t *line = json_loadb(text, (size_t)(end - text), 0, nullptr);
         if (!line)
             cr_assert_fail("not JSON: %.*s", (int)(end - text), text);
         json_decref(line);
@@ -38,7 +38,7 @@ Test(inspect, wal_cells_are_hbases_listing) {
 }
 
 Test(inspect, wal_pieces_come_in_order_and_ignore_entries_inside_values) {
-    struct buffer value = {0};
+    struct buffer value = {};
     add_run(&value, 9, 1, 20);
     struct buffer segment = begin_segment(true);
     for (uint64_t sequence = 1; sequence <= 1500; sequence++)
@@ -73,7 +73,7 @@ Test(inspect, wal_filters) {
         {"--since", "1700000000030", 3},
         {"--until", "1700000000005", 5},
         {"--sequence", "41", 1},
-        {"--markers", NULL, 1},
+        {"--markers", nullptr, 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct run run = run_rekindle("wal", "dump", path, cases[i].option, cases[i].value);

@@ -25,11 +25,11 @@ static void assert_same_cell(const struct wal_cell *found, const struct listed_c
 /* Compares the cells with the start of `expected`, unless that is NULL. */
 static struct reading read_segment(const char *path, const struct cell_listing *expected) {
     struct source *source = open_source(path);
-    struct reading reading = {0};
-    struct wal_reader *reader = NULL;
+    struct reading reading = {};
+    struct wal_reader *reader = nullptr;
     const struct wal_entry *entry;
     enum step step = STEP_FAILED;
-    if (wal_reader_open(source, basename(path), 0, UINT64_MAX, NULL, NULL, &reader, &reading.error)) {
+    if (wal_reader_open(source, basename(path), 0, UINT64_MAX, nullptr, nullptr, &reader, &reading.error)) {
         while ((step = wal_reader_next(reader, &entry, &reading.error)) == STEP_ITEM) {
             vector_each (cell, &entry->cells) {
                 if (expected && reading.cells == expected->count)
@@ -62,7 +62,7 @@ static const char *segment_of(const char *listing) {
 }
 
 static struct reading read_made(struct buffer *segment, bool closed) {
-    return read_segment(save_segment(segment, closed, scratch_path("segment")), NULL);
+    return read_segment(save_segment(segment, closed, scratch_path("segment")), nullptr);
 }
 
 Test(wal_reader, lists_what_hbase_wrote) {
@@ -72,7 +72,7 @@ Test(wal_reader, lists_what_hbase_wrote) {
         cr_assert_eq(reading.status, STATUS_OK, "%s", reading.error.message);
         cr_assert_eq(reading.cells, expected.count, "%s", *listing);
         cr_assert_eq(reading.ending, WAL_ENDS_CLOSED);
-        cr_assert_eq(reading.index_records > 0, strstr(*listing, "phoenix") != NULL, "%s", *listing);
+        cr_assert_eq(reading.index_records > 0, strstr(*listing, "phoenix") != nullptr, "%s", *listing);
         cr_assert(reading.tagged || !strstr(*listing, "tags"));
     }
 }
@@ -99,7 +99,7 @@ Test(wal_reader, a_flipped_bit_never_hides_entries_of_an_open_segment) {
     struct random random = {1};
     for (const char *const *listing = listings("*small*"); *listing; listing++) {
         const char *path = segment_of(*listing);
-        struct reading whole = read_segment(path, NULL);
+        struct reading whole = read_segment(path, nullptr);
         uint8_t *bytes = (uint8_t *)read_file(path).data;
         size_t size = whole.ends[whole.entries - 1].offset;
         size_t caught = 0;
@@ -109,7 +109,7 @@ Test(wal_reader, a_flipped_bit_never_hides_entries_of_an_open_segment) {
             FILE *file = fopen(path, "r+");
             if (!file || !fwrite(bytes, size, 1, file) || fclose(file) || truncate(path, (off_t)size))
                 cr_assert_fail("cannot write %s", path);
-            struct reading reading = read_segment(path, NULL);
+            struct reading reading = read_segment(path, nullptr);
             bytes[at] ^= bit;
             caught += reading.status != STATUS_OK;
             if (reading.status ? !strstr(reading.error.message, path) : reading.entries != whole.entries)
@@ -189,7 +189,7 @@ Test(wal_reader, refuses_what_it_cannot_decode) {
         {write_file(scratch_path("d"), BYTES("hello")), "not a WAL", STATUS_DAMAGED},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct reading reading = read_segment(cases[i].path, NULL);
+        struct reading reading = read_segment(cases[i].path, nullptr);
         cr_assert_eq(reading.status, cases[i].status);
         assert_contains(reading.error.message, cases[i].words);
     }
@@ -205,8 +205,7 @@ Test(wal_reader, reads_entries_larger_than_its_buffer) {
     cr_assert_eq(reading.ending, WAL_ENDS_CLOSED);
 }
 
-static bool want_odd(void *context, const struct wal_entry *entry) {
-    (void)context;
+static bool want_odd(void *, const struct wal_entry *entry) {
     return entry->sequence % 2;
 }
 
@@ -214,12 +213,12 @@ Test(wal_reader, a_range_and_a_filter_give_their_part_of_the_whole) {
     for (const char *const *listing = listings("*small*"); *listing; listing++) {
         const char *path = segment_of(*listing);
         struct cell_listing expected = parse_cells(read_text(*listing));
-        struct reading whole = read_segment(path, NULL);
+        struct reading whole = read_segment(path, nullptr);
         struct source *source = open_source(path);
         struct wal_reader *reader;
         const struct wal_entry *entry;
         struct error error;
-        assert_ok(wal_reader_open(source, basename(path), whole.ends[1].offset, whole.ends[6].offset, want_odd, NULL,
+        assert_ok(wal_reader_open(source, basename(path), whole.ends[1].offset, whole.ends[6].offset, want_odd, nullptr,
                                   &reader, &error));
         for (size_t i = 2; i <= 6; i++) {
             cr_assert_eq(wal_reader_next(reader, &entry, &error), STEP_ITEM);
@@ -230,7 +229,7 @@ Test(wal_reader, a_range_and_a_filter_give_their_part_of_the_whole) {
         }
         cr_assert_eq(wal_reader_next(reader, &entry, &error), STEP_END);
         wal_reader_close(reader);
-        cr_assert_not(wal_reader_open(source, basename(path), 0, 1 << 20, NULL, NULL, &reader, &error));
+        cr_assert_not(wal_reader_open(source, basename(path), 0, 1 << 20, nullptr, nullptr, &reader, &error));
         assert_contains(error.message, "shrank");
         source_close(source);
     }
@@ -252,8 +251,8 @@ Test(wal_reader, decodes_every_kind_of_marker) {
         struct wal_reader *reader;
         const struct wal_entry *entry;
         struct error error;
-        struct arena arena = {0};
-        assert_ok(wal_reader_open(source, basename(path), 0, UINT64_MAX, NULL, NULL, &reader, &error));
+        struct arena arena = {};
+        assert_ok(wal_reader_open(source, basename(path), 0, UINT64_MAX, nullptr, nullptr, &reader, &error));
         size_t kinds = strstr(path, "1.4-") ? COUNT_OF(expected) - 1 : COUNT_OF(expected);
         size_t seen = 0;
         while (seen < kinds && wal_reader_next(reader, &entry, &error) == STEP_ITEM) {

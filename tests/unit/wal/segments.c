@@ -7,7 +7,7 @@ const char *made_region(unsigned number) {
 }
 
 struct buffer begin_segment(bool modern) {
-    struct buffer segment = {0};
+    struct buffer segment = {};
     buffer_add(&segment, modern ? BYTES("PWAL\x04\x08\x00\x30\x00") : BYTES("PWAL\x02\x08\x00"));
     return segment;
 }
@@ -19,7 +19,7 @@ static void add_delimited(struct buffer *to, struct bytes bytes) {
 
 void add_entry(struct buffer *segment, struct made_entry entry) {
     int64_t time = entry.time ? entry.time : EPOCH + (int64_t)entry.sequence;
-    struct buffer key = {0};
+    struct buffer key = {};
     buffer_printf(&key, "\x0A\x20%032x\x12", entry.region);
     add_delimited(&key, bytes_of(entry.table ? entry.table : "T"));
     buffer_add_byte(&key, 0x18);

@@ -40,7 +40,7 @@ static const char *summary_of(const char *folder, uint64_t stretch_size) {
     struct surveyed surveyed = open_survey(folder, stretch_size);
     struct error error;
     assert_ok(extend_to(surveyed.survey, 0, &error));
-    struct buffer text = {0};
+    struct buffer text = {};
     vector_each (chain, &surveyed.survey->chains) {
         cr_assert(chain->exhausted);
         buffer_printf(&text, "%s from %" PRId64 " to %" PRId64 ":", chain->name, chain->surveyed_from, chain->end_time);
@@ -50,7 +50,7 @@ static const char *summary_of(const char *folder, uint64_t stretch_size) {
         buffer_printf(&text, "\n");
     }
     vector_each (region, &surveyed.survey->regions) {
-        struct wal_span sum = {0};
+        struct wal_span sum = {};
         vector_each (span, &(*region)->spans) {
             sum.entries += span->entries;
             sum.edits += span->edits;
@@ -69,7 +69,7 @@ static const char *summary_of(const char *folder, uint64_t stretch_size) {
             vector_each (file, &marker->files)
                 buffer_printf(&text, "%c%s", file->removed ? '-' : '+', file->name);
         }
-        wal_gaps gaps = {0};
+        wal_gaps gaps = {};
         wal_region_gaps(*region, &gaps);
         vector_each (gap, &gaps)
             buffer_printf(&text, " %s %" PRIu64 "..%" PRIu64, wal_gap_is_loss(gap) ? "loss" : "gap", gap->last_seen,
@@ -97,7 +97,7 @@ Test(wal_survey, names_give_server_chain_and_time) {
         {"h.x%2C1%2C2.meta.77.meta", "h.x,1,2.meta", true},
         {"h.x%2C1%2C2..meta.77.meta", "h.x,1,2..meta", true},
     };
-    struct arena arena = {0};
+    struct arena arena = {};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct wal_name name = wal_name_parse(cases[i].path, &arena);
         cr_assert_str_eq(name.server, "h.x,1,2");
@@ -130,7 +130,7 @@ Test(wal_survey, entries_inside_values_never_count) {
     for (int round = 0; round < 60; round++) {
         struct buffer segment = begin_segment(true);
         for (uint64_t sequence = 1; sequence <= 40; sequence++) {
-            struct buffer value = {0};
+            struct buffer value = {};
             add_run(&value, 9, 1, random_below(&random, 3) ? 0 : random_below(&random, 30));
             value.size -= value.size && round % 2 ? random_below(&random, 50) : 0;
             add_entry(&segment, (struct made_entry){0, 100 + sequence, .value = buffer_bytes(&value)});
