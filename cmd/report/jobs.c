@@ -214,6 +214,8 @@ void report_next_command(const struct invocation *invocation, const char *comman
         buffer_printf(&line, " --until %s", show_time(invocation->cluster_options.until).text);
     if (invocation->cluster_options.servers_in_utc)
         add_word(&line, "--servers-in-utc");
+    if (invocation->cluster_options.java)
+        buffer_printf(&line, " --java %d", (int)invocation->cluster_options.java);
     vector_each (word, words) {
         add_word(&line, *word);
     }

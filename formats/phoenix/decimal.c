@@ -135,20 +135,20 @@ static size_t timestamp_to_decimal(uint8_t *to, struct phoenix_timestamp value) 
 }
 
 /* Phoenix goes through the text that Java prints for the number as a double. */
-static size_t float_to_decimal(uint8_t *to, const struct phoenix_type *type, const uint8_t *from) {
+static size_t float_to_decimal(uint8_t *to, const struct phoenix_type *type, const uint8_t *from, enum jdk jdk) {
     double number = phoenix_load_float(type, from);
     struct java_digits digits;
-    if ((type->is_unsigned && number < 0) || !java_double_number(number, &digits))
+    if ((type->is_unsigned && number < 0) || !java_double_number(number, jdk, &digits))
         return 0;
     int odd = digits.exponent & 1;
     return store_magnitude(to, number < 0, odd ? digits.integer * 10 : digits.integer, (digits.exponent - odd) / 2);
 }
 
-size_t phoenix_convert_to_decimal(uint8_t *to, const struct phoenix_type *type, struct bytes value) {
+size_t phoenix_convert_to_decimal(uint8_t *to, const struct phoenix_type *type, struct bytes value, enum jdk jdk) {
     if (!type->width || value.size < type->width)
         return 0;
     if (type->kind == KIND_FLOAT)
-        return float_to_decimal(to, type, value.data);
+        return float_to_decimal(to, type, value.data, jdk);
     if (type->kind == KIND_BOOLEAN)
         return value.size == 1 ? phoenix_integer_to_decimal(to, value.data[0] != 0) : 0;
     int64_t integer = phoenix_load_integer(type, value.data);

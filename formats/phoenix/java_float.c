@@ -1,16 +1,20 @@
-/* The digits that JDK 8 to 18 print for a double or a float. They are part of index keys, so their habits matter.
+/* The digits that Java prints for a double or a float. They are part of index keys, so its habits matter.
  *
- * Java develops digits from the left until the prefix, or the prefix plus one, lies within half a unit in the last
- * place of the number. That is nearly the shortest form, but it differs in four ways:
+ * Before 19, it develops digits from the left until the prefix, or the prefix plus one, lies within half a unit in the
+ * last place of the number. That is nearly the shortest form, but it differs in four ways:
  *  - a whole number below 2^63 is printed whole, less the digits that are beyond its precision;
  *  - the margin of a power of two is halved on both sides;
  *  - scientific notation gets at least two digits;
  *  - where its operands fit in an int or a long it uses those, and the test for the last digit can overflow. */
 #include "formats/phoenix/types.h"
 
+#include <float.h>
 #include <gmp.h>
+#include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { FRACTION_BITS = 52, SCALED_DIGITS = 19, MAX_SMALL_POWER = 27 };
 enum { MAX_FIVES = 343, POWER_LIMBS = 3, POINT_LIMBS = 18 /* room for 5^-MAX_FIVES after the point */ };
@@ -214,78 +218,127 @@ static struct java_digits develop(struct binary number) {
     return (struct java_digits){prefix.digits + up, magnitude + 1 - prefix.length};
 }
 
-/* `precision` and `least_exponent` are those of the type's normal numbers. */
-static inline bool digits_of(double value, int precision, int least_exponent, struct java_digits *digits) {
-    *digits = (struct java_digits){};
-    if (!isfinite(value) || value == 0)
-        return value == 0;
+/* The normal numbers of a type. */
+struct real_format {
+    int precision, least_exponent;
+};
+
+static constexpr struct real_format DOUBLE = {53, -1022};
+static constexpr struct real_format FLOAT = {24, -126};
+
+static inline struct java_digits digits_before_19(double magnitude, struct real_format format) {
     union {
         double value;
         uint64_t bits;
-    } number = {fabs(value)};
+    } number = {magnitude};
     const uint64_t hidden = UINT64_C(1) << FRACTION_BITS;
     int stored_exponent = (int)(number.bits >> FRACTION_BITS);
     uint64_t fraction = (number.bits & (hidden - 1)) | (stored_exponent ? hidden : 0);
     int shift = __builtin_clzll(fraction) - (63 - FRACTION_BITS);
     int exponent = MAX(stored_exponent, 1) - 1023 - shift;
-    *digits = develop((struct binary){fraction << shift, exponent, precision - MAX(0, least_exponent - exponent)});
-    return true;
+    return develop(
+        (struct binary){fraction << shift, exponent, format.precision - MAX(0, format.least_exponent - exponent)});
 }
 
-bool java_double_number(double value, struct java_digits *digits) {
-    return digits_of(value, 53, -1022, digits);
-}
-
-static void spell(struct java_digits number, bool negative, struct phoenix_decimal *digits) {
+static struct java_digits trimmed(struct java_digits number) {
     for (; number.integer && number.integer % 10 == 0; number.integer /= 10)
         number.exponent++;
-    *digits = (struct phoenix_decimal){.negative = negative, .exponent = number.exponent};
-    for (uint64_t left = number.integer; left; left /= 10)
-        digits->count++;
+    return number;
+}
+
+static int count_digits(uint64_t integer) {
+    int count = 0;
+    for (; integer; integer /= 10)
+        count++;
+    return count;
+}
+
+static bool reads_back(struct java_digits digits, double magnitude, struct real_format format) {
+    char text[32];
+    (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", digits.integer, digits.exponent);
+    return (format.precision == FLOAT.precision ? strtof(text, nullptr) : strtod(text, nullptr)) == magnitude;
+}
+
+/* The nearest decimal of this length that reads back, or zero. A power of two has more room above it than below. */
+static struct java_digits nearest_of_length(double magnitude, struct real_format format, int length) {
+    char text[32], *end;
+    (void)snprintf(text, sizeof text, "%.*e", length - 1, magnitude);
+    text[1] = text[0];
+    struct java_digits digits = {.integer = strtoull(text + 1, &end, 10)};
+    digits.exponent = (int)strtol(end + 1, nullptr, 10) - (length - 1);
+    for (int step = 0; step < 2; step++, digits.integer++) {
+        if (reads_back(digits, magnitude, format))
+            return digits;
+    }
+    return (struct java_digits){};
+}
+
+/* From 19, Java prints the fewest digits that read back, but at least two. `guess` is about as long. */
+static struct java_digits digits_from_19(double magnitude, struct real_format format, struct java_digits guess) {
+    int length = MIN(MAX(count_digits(guess.integer), 2), DBL_DECIMAL_DIG);
+    struct java_digits best;
+    while (!(best = nearest_of_length(magnitude, format, length)).integer)
+        length++;
+    for (struct java_digits shorter; --length >= 2 && (shorter = nearest_of_length(magnitude, format, length)).integer;)
+        best = shorter;
+    return trimmed(best);
+}
+
+static inline bool digits_of(double value, struct real_format format, enum jdk jdk, struct java_digits *digits) {
+    *digits = (struct java_digits){};
+    if (!isfinite(value) || value == 0)
+        return value == 0;
+    *digits = digits_before_19(fabs(value), format);
+    if (jdk == JDK_BEFORE_19)
+        return true;
+    struct java_digits before = trimmed(*digits);
+    *digits = digits_from_19(fabs(value), format, before);
+    return jdk == JDK_FROM_19 || (before.integer == digits->integer && before.exponent == digits->exponent);
+}
+
+bool java_double_number(double value, enum jdk jdk, struct java_digits *digits) {
+    return digits_of(value, DOUBLE, jdk, digits);
+}
+
+static bool spell(double value, struct real_format format, enum jdk jdk, struct phoenix_decimal *digits) {
+    struct java_digits number;
+    bool known = digits_of(value, format, jdk, &number);
+    number = trimmed(number);
+    *digits = (struct phoenix_decimal){
+        .negative = value < 0, .exponent = number.exponent, .count = count_digits(number.integer)};
     for (int at = digits->count; at--; number.integer /= 10)
         digits->digits[at] = (char)('0' + number.integer % 10);
+    return known;
 }
 
-bool java_double_digits(double value, struct phoenix_decimal *digits) {
-    struct java_digits number;
-    bool finite = java_double_number(value, &number);
-    spell(number, value < 0, digits);
-    return finite;
+bool java_double_digits(double value, enum jdk jdk, struct phoenix_decimal *digits) {
+    return spell(value, DOUBLE, jdk, digits);
 }
 
-bool java_float_digits(float value, struct phoenix_decimal *digits) {
-    struct java_digits number;
-    bool finite = digits_of(value, 24, -126, &number);
-    spell(number, value < 0, digits);
-    return finite;
-}
-
-static void print_number(struct buffer *text, double value, struct phoenix_decimal digits) {
+static bool print_number(struct buffer *text, double value, struct real_format format, enum jdk jdk) {
     if (signbit(value) && !isnan(value))
         buffer_add_byte(text, '-');
     if (!isfinite(value)) {
         buffer_add(text, isnan(value) ? BYTES("NaN") : BYTES("Infinity"));
-        return;
+        return true;
     }
+    struct phoenix_decimal digits;
+    bool known = spell(fabs(value), format, jdk, &digits);
     int magnitude = digits.count + digits.exponent - 1;
     bool scientific = magnitude < -3 || magnitude >= 7;
-    digits.negative = false;
     digits.exponent -= scientific ? magnitude : 0;
     phoenix_print_decimal(text, &digits);
     if (digits.exponent >= 0)
         buffer_add(text, BYTES(".0"));
     if (scientific)
         buffer_printf(text, "E%d", magnitude);
+    return known;
 }
 
-void java_print_double(struct buffer *text, double value) {
-    struct phoenix_decimal digits;
-    java_double_digits(value, &digits);
-    print_number(text, value, digits);
+bool java_print_double(struct buffer *text, double value, enum jdk jdk) {
+    return print_number(text, value, DOUBLE, jdk);
 }
 
-void java_print_float(struct buffer *text, float value) {
-    struct phoenix_decimal digits;
-    java_float_digits(value, &digits);
-    print_number(text, value, digits);
+bool java_print_float(struct buffer *text, float value, enum jdk jdk) {
+    return print_number(text, value, FLOAT, jdk);
 }

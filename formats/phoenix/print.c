@@ -68,9 +68,9 @@ static bool print_fixed(struct buffer *text, const struct phoenix_type *type, co
     switch (type->kind) {
     case KIND_FLOAT:
         if (type->width == 4)
-            java_print_float(text, (float)phoenix_load_float(type, from));
+            java_print_float(text, (float)phoenix_load_float(type, from), JDK_BEFORE_19);
         else
-            java_print_double(text, phoenix_load_float(type, from));
+            java_print_double(text, phoenix_load_float(type, from), JDK_BEFORE_19);
         return true;
     case KIND_BOOLEAN:
         buffer_add(text, from[0] ? BYTES("TRUE") : BYTES("FALSE"));

@@ -129,15 +129,19 @@ bool phoenix_load_decimal(struct bytes from, struct phoenix_decimal *value);
  * exponent beyond about 10^±126 wraps around. */
 size_t phoenix_store_decimal(uint8_t *to, const struct phoenix_decimal *value);
 size_t phoenix_integer_to_decimal(uint8_t *to, int64_t value);
+
+/* Before 19, Java did not always print a floating-point number in its shortest form. */
+enum jdk { JDK_BEFORE_19, JDK_FROM_19, JDK_EITHER };
+
 /* What an index stores for a nullable number, BOOLEAN, date or time. 0 if Phoenix would throw: NaN, an infinity, or
- * bytes that the type does not allow. */
-size_t phoenix_convert_to_decimal(uint8_t *to, const struct phoenix_type *type, struct bytes value);
+ * bytes that the type does not allow. Also 0 if the JDK would decide. */
+size_t phoenix_convert_to_decimal(uint8_t *to, const struct phoenix_type *type, struct bytes value, enum jdk jdk);
 /* Takes [+-]digits[.digits][E[+-]digits]. Digits past DECIMAL_MAX_DIGITS are cut off. */
 bool phoenix_parse_decimal(struct bytes text, struct phoenix_decimal *value);
 /* As BigDecimal.toPlainString. */
 void phoenix_print_decimal(struct buffer *text, const struct phoenix_decimal *value);
 
-/* ---- Floating point as JDK 8 to 18 print it, which is not always the shortest form ---- */
+/* ---- Floating point as Java prints it ---- */
 
 /* A magnitude: `integer`, which is below 10^18, times ten to the `exponent`. */
 struct java_digits {
@@ -145,13 +149,15 @@ struct java_digits {
     int exponent;
 };
 
-bool java_double_number(double value, struct java_digits *digits);
-/* The digits of Double.toString and Float.toString, without trailing zeros. False for NaN and the infinities. */
-bool java_double_digits(double value, struct phoenix_decimal *digits);
-bool java_float_digits(float value, struct phoenix_decimal *digits);
-/* Append the text itself: 1.0, 1.0E-5, NaN. */
-void java_print_double(struct buffer *text, double value);
-void java_print_float(struct buffer *text, float value);
+/* The digits of Double.toString, the latter without trailing zeros. False for NaN and the infinities, and under
+ * JDK_EITHER for a number that the two print differently. */
+bool java_double_number(double value, enum jdk jdk, struct java_digits *digits);
+bool java_double_digits(double value, enum jdk jdk, struct phoenix_decimal *digits);
+/* Append the text itself: 1.0, 1.0E-5, NaN. False only for a number that the two print differently. */
+bool java_print_double(struct buffer *text, double value, enum jdk jdk);
+bool java_print_float(struct buffer *text, float value, enum jdk jdk);
+
+#define DEPENDS_ON_JDK "Java 19 changed how one of its numbers is printed (give --java RELEASE to say which ran)"
 
 /* ---- Arrays ---- */
 

@@ -46,8 +46,8 @@ static struct sql_dialect dialect_of(const struct catalog *catalog) {
     };
     for (size_t i = 0; i < COUNT_OF(RELEASES); i++)
         if (catalog->release <= RELEASES[i].stamp)
-            return (struct sql_dialect){RELEASES[i].oldest, RELEASES[i].newest, catalog->servers_in_utc};
-    return (struct sql_dialect){};
+            return (struct sql_dialect){RELEASES[i].oldest, RELEASES[i].newest, catalog->servers_in_utc, catalog->jdk};
+    return (struct sql_dialect){.jdk = catalog->jdk};
 }
 
 static struct sql_type sql_type_of(const struct column *column) {

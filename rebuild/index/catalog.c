@@ -21,8 +21,14 @@ void catalog_assume_utc(struct catalog *catalog) {
     catalog->servers_in_utc = true;
 }
 
+void catalog_assume_java(struct catalog *catalog, int release) {
+    catalog->jdk = release < 19 ? JDK_BEFORE_19 : JDK_FROM_19;
+}
+
 struct catalog *catalog_new(void) {
-    return memory_new(struct catalog);
+    struct catalog *catalog = memory_new(struct catalog);
+    catalog->jdk = JDK_EITHER;
+    return catalog;
 }
 
 void catalog_free(struct catalog *catalog) {

@@ -47,6 +47,8 @@ bool catalog_add_row(struct catalog *catalog, const struct row *row, struct erro
 bool catalog_add_descriptor(struct catalog *catalog, const struct table_descriptor *table, struct error *error);
 /* Says that the region servers run in UTC, on which some expressions depended before Phoenix 5.1.3. */
 void catalog_assume_utc(struct catalog *catalog);
+/* Says which release of Java Phoenix runs on. */
+void catalog_assume_java(struct catalog *catalog, int release);
 /* A definition that makes no sense does not fail here, but when it is compiled. */
 void catalog_finish(struct catalog *catalog);
 

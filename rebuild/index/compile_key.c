@@ -24,6 +24,7 @@ static void add_part(struct key_plan *plan, struct key_part part, struct phoenix
     struct key_schema *key = &plan->index->key;
     struct phoenix_field field = {indexed_type(from.type, nullable), from.size, descending};
     part.to_decimal = field.type != from.type && field.type->kind == KIND_DECIMAL ? from.type : nullptr;
+    part.jdk = plan->context->catalog->jdk;
     part.from_descending = from.descending;
     part.inverted = from.descending != descending;
     part.may_vanish &= field.type->fixed;

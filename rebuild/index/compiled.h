@@ -42,6 +42,7 @@ struct key_part {
     struct column_source source;
     struct bound_sql sql;
     const struct phoenix_type *to_decimal; /* the value's type, if it must be converted */
+    enum jdk jdk;
     bool from_descending, inverted;
     bool may_vanish; /* fixed-width, and yet a NULL can get here, for which Phoenix writes nothing */
     uint8_t separator_size;

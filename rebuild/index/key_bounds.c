@@ -11,7 +11,7 @@ static bool parse_column(struct buffer *value, struct phoenix_field field, struc
         return false;
     if (value->size && field.type->kind == KIND_DECIMAL) {
         uint8_t decimal[DECIMAL_MAX_SIZE];
-        size_t size = phoenix_convert_to_decimal(decimal, ascending.type, buffer_bytes(value));
+        size_t size = phoenix_convert_to_decimal(decimal, ascending.type, buffer_bytes(value), JDK_BEFORE_19);
         if (!size)
             return fail(error, STATUS_USAGE, "an index cannot hold NaN or an infinity");
         buffer_set(value, (struct bytes){decimal, MIN(size, sizeof decimal)});

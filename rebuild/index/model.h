@@ -80,6 +80,7 @@ struct catalog {
     struct arena arena;
     int release;
     bool servers_in_utc;
+    enum jdk jdk;
     table_vector tables;
     struct table *open_table; /* whose rows are being added */
     struct multimap tables_by_name, homes_by_name, groups_by_table;

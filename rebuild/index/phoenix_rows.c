@@ -121,9 +121,11 @@ static inline struct bytes to_decimal(struct maintainer_worker *worker, const st
         phoenix_invert(ascending, value);
         value.data = ascending;
     }
-    size_t size = phoenix_convert_to_decimal(room, part->to_decimal, value);
+    size_t size = phoenix_convert_to_decimal(room, part->to_decimal, value, part->jdk);
     if (!size)
-        worker->fault = "an indexed value is NaN, is infinite, or is not of its column's type";
+        worker->fault = phoenix_convert_to_decimal(room, part->to_decimal, value, JDK_BEFORE_19)
+                            ? DEPENDS_ON_JDK
+                            : "an indexed value is NaN, is infinite, or is not of its column's type";
     return (struct bytes){room, size};
 }
 

@@ -385,6 +385,9 @@ static int compare_labels(const void *a, const void *b) {
 void catalog_finish(struct catalog *catalog) {
     if (!catalog->release)
         catalog->release = RELEASE_LATEST;
+    /* HBase came to run on a Java after 17 only with 2.6.8, in the time of Phoenix 5.3. */
+    if (catalog->jdk == JDK_EITHER && catalog->release < RELEASE_5_3)
+        catalog->jdk = JDK_BEFORE_19;
     vector_each (item, &catalog->tables) {
         struct table *table = *item;
         vector_sort(&table->columns, compare_names);

@@ -10,8 +10,6 @@ enum cell_form {
     FORMS
 };
 
-#define UNWRITABLE "cannot be written, by Phoenix either"
-
 static void refuse_row(struct wanted_sink sink, uint32_t member, const char *what, struct bytes key, const char *fault,
                        const char *reason) {
     enum { SHOWN_BYTES = 200 };
@@ -28,7 +26,7 @@ static void refuse_row(struct wanted_sink sink, uint32_t member, const char *wha
 
 void wanted_note_faults(struct wanted_sink sink, const struct index_rows *rows, struct bytes data_key) {
     vector_each (fault, &rows->faults)
-        refuse_row(sink, fault->index, "the index row for", data_key, UNWRITABLE, fault->reason);
+        refuse_row(sink, fault->index, "the index row for", data_key, "cannot be written", fault->reason);
 }
 
 void wanted_note_doubtful_expiry(struct wanted_sink sink, struct bytes data_key) {
@@ -66,7 +64,8 @@ bool wanted_add(struct wanted_sink sink, unsigned kind, const struct index_row *
     if (!row->key.size || row->key.size > ROW_KEY_MAX_SIZE) {
         /* No index holds such a row, so there is none to delete or to look for. */
         if (kind & WANTED_ROW)
-            refuse_row(sink, row->index, "the index row", row->key, UNWRITABLE, "HBase's keys have 1 to 32,767 bytes");
+            refuse_row(sink, row->index, "the index row", row->key, "cannot be written",
+                       "HBase's keys have 1 to 32,767 bytes");
         return true;
     }
     size_t count = kind & WANTED_ROW ? row->cell_count : 0;

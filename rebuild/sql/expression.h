@@ -4,6 +4,7 @@
 
 #include "formats/base/arena.h"
 #include "formats/base/error.h"
+#include "formats/phoenix/types.h"
 
 #define SQL_UNSET (-1)
 
@@ -33,6 +34,7 @@ struct sql_column {
 struct sql_dialect {
     int oldest, newest;
     bool servers_in_utc; /* before 5.1.3, YEAR and its like use the time zone of the region server */
+    enum jdk jdk;
 };
 
 /* PHOENIX_ROW_TIMESTAMP() asks for a DATE column of this name, which no real one can have. Its value is the timestamp

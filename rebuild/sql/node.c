@@ -44,6 +44,7 @@ struct node *sql_node(struct compiler *compiler, evaluator *evaluate, const stru
                       struct node *const *children, size_t count) {
     struct node *node = arena_new(compiler->arena, struct node);
     *node = (struct node){.evaluate = evaluate, .type = type, .max_length = SQL_UNSET, .scale = SQL_UNSET, .weight = 1};
+    node->jdk = compiler->resolver->dialect.jdk;
     node->children = arena_array(compiler->arena, count, sizeof(struct node *));
     for (; node->count < count; node->count++) {
         struct node *child = node->children[node->count] = children[node->count];
@@ -80,7 +81,7 @@ static bool evaluate_literal(const struct node *node, struct evaluation *, struc
 /* BigDecimal.valueOf's view of a DOUBLE, which keeps the ".0" of "100.0" and of "1.0E10". */
 static void measure_real(struct node *literal) {
     struct phoenix_decimal digits;
-    if (!java_double_digits(phoenix_load_float(literal->type, literal->bytes.data), &digits))
+    if (!java_double_digits(phoenix_load_float(literal->type, literal->bytes.data), literal->jdk, &digits))
         return;
     int whole = digits.count + digits.exponent;
     bool plain = !digits.count || (whole > -3 && whole <= 7);

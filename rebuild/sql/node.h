@@ -41,6 +41,7 @@ struct node {
     const struct phoenix_type *type; /* &sql_untyped for a bare NULL */
     int max_length, scale;
     bool nullable, descending;
+    enum jdk jdk; /* that prints its value */
 
     enum role role;
     bool reads_row;

@@ -28,10 +28,11 @@ bool sql_print_as_java(const struct node *node, struct evaluation *run, struct b
     } else if (node->type->kind == KIND_DECIMAL) {
         sql_decimal_of(node, run, *value, &decimal);
         print_decimal(text, &decimal);
-    } else if (node->type->width == 4) {
-        java_print_float(text, (float)sql_double_of(node, run, *value));
     } else {
-        java_print_double(text, sql_double_of(node, run, *value));
+        double real = sql_double_of(node, run, *value);
+        if (node->type->width == 4 ? !java_print_float(text, (float)real, node->jdk)
+                                   : !java_print_double(text, real, node->jdk))
+            return sql_fault(run, DEPENDS_ON_JDK);
     }
     return sql_give_text(run, value);
 }

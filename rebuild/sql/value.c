@@ -83,14 +83,15 @@ void sql_decimal_of(const struct node *node, struct evaluation *run, struct byte
     if (node->type->kind == KIND_DECIMAL) {
         done = phoenix_load_decimal(sql_ascending(node, run, value), decimal);
     } else if (node->type->kind == KIND_FLOAT) {
-        done = java_double_digits(sql_double_of(node, run, value), decimal);
-        reason = "NaN and the infinities have no DECIMAL form";
+        double real = sql_double_of(node, run, value);
+        done = java_double_digits(real, node->jdk, decimal);
+        reason = isfinite(real) ? DEPENDS_ON_JDK : "NaN and the infinities have no DECIMAL form";
     } else if (node->type->kind == KIND_BOOLEAN) {
         *decimal = (struct phoenix_decimal){.count = sql_boolean_of(node, value), .digits = "1"};
         done = true;
     } else {
         struct bytes fixed = {fixed_bytes(node, run, value), node->type->width};
-        size_t size = fixed.data ? phoenix_convert_to_decimal(converted, node->type, fixed) : 0;
+        size_t size = fixed.data ? phoenix_convert_to_decimal(converted, node->type, fixed, node->jdk) : 0;
         done = size && phoenix_load_decimal((struct bytes){converted, size}, decimal);
     }
     if (!done) {

@@ -58,6 +58,8 @@ bool catalog_read(struct cluster *cluster, const struct catalog_sink *sink, stru
 void cluster_adopt_catalog(struct cluster *cluster, struct catalog *catalog) {
     if (cluster->options->servers_in_utc)
         catalog_assume_utc(catalog);
+    if (cluster->options->java)
+        catalog_assume_java(catalog, (int)cluster->options->java);
     catalog_finish(catalog);
     cluster->catalog = catalog;
 }

@@ -15,6 +15,7 @@ struct cluster_options {
     name_list snapshots;       /* take their tables from these rather than from data/ */
     int64_t until;             /* the operator's word that the inputs are complete up to then; 0 if not given */
     bool servers_in_utc;       /* the operator's word too */
+    uint64_t java;             /* likewise, the release that Phoenix runs on; 0 if not given */
     struct delegate *delegate; /* NULL to do all the work here */
 };
 

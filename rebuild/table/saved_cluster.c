@@ -14,6 +14,7 @@ static enum item ferry_item(struct ferry *ferry, uint8_t item) {
 static void ferry_options(struct ferry *ferry, struct cluster_options *options) {
     ferry_value(ferry, &options->until);
     ferry_value(ferry, &options->servers_in_utc);
+    ferry_value(ferry, &options->java);
 }
 
 static bool save_row(void *ferry, struct row *row, struct error *) {

@@ -234,7 +234,7 @@ Test(sql, any_of_an_array_with_wide_offsets_is_a_fault) {
 
 Test(sql, a_range_of_releases_must_agree) {
     struct bytes value, before_1970 = from_hex("7ffffffffffff448"); /* 23:59:57 */
-    resolver.dialect = (struct sql_dialect){SQL_RELEASE(4, 16, 0), SQL_RELEASE(5, 1, 3), false};
+    resolver.dialect = (struct sql_dialect){SQL_RELEASE(4, 16, 0), SQL_RELEASE(5, 1, 3), false, JDK_BEFORE_19};
     cr_expect(!evaluate("SECOND(BORN)", BORN, from_hex("8000000000000bb8"), &value) &&
               bytes_equal(value, from_hex("80000003")));
     assert_fault("SECOND(BORN)", BORN, before_1970, "depends on the Phoenix release");
@@ -242,7 +242,7 @@ Test(sql, a_range_of_releases_must_agree) {
     assert_refused("YEAR(BORN)", "--servers-in-utc");
     resolver.dialect.servers_in_utc = true;
     cr_expect(!evaluate("YEAR(BORN)", BORN, before_1970, &value) && bytes_equal(value, from_hex("800007b1")));
-    resolver.dialect = (struct sql_dialect){SQL_RELEASE(4, 4, 0), SQL_RELEASE(4, 4, 0), false};
+    resolver.dialect = (struct sql_dialect){SQL_RELEASE(4, 4, 0), SQL_RELEASE(4, 4, 0), false, JDK_BEFORE_19};
     assert_refused("COALESCE(NAME,'x')", "before Phoenix 4.11");
     assert_ok(compile("UPPER(NAME)", SQL_INDEX_KEY));
 }

@@ -138,7 +138,7 @@ static void check_expression(struct recording *recording, enum sql_use use, char
 /* $RECORDED_EXPRESSIONS names a folder with a fresh recording to use instead. */
 static void check_recording(const char *stack, int release) {
     static struct recording recording;
-    recording.resolver = (struct sql_resolver){find, &recording, {release, release, true}};
+    recording.resolver = (struct sql_resolver){find, &recording, {release, release, true, JDK_BEFORE_19}};
     const char *fresh = getenv("RECORDED_EXPRESSIONS");
     char *text = strdup(read_text(text_of("%s/%s.tsv", fresh ? fresh : unpack_fixture("expressions.tar.zst"), stack)));
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {

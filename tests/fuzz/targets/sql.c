@@ -56,8 +56,9 @@ static void evaluate(const struct sql_expression *expression, enum sql_use use, 
 }
 
 bool fuzz_sql(struct bytes input) {
-    static const struct sql_dialect dialects[] = {
-        {}, {SQL_RELEASE(4, 14, 0), SQL_RELEASE(4, 14, 3), true}, {SQL_RELEASE(4, 4, 0), SQL_RELEASE(5, 1, 3), false}};
+    static const struct sql_dialect dialects[] = {{.jdk = JDK_EITHER},
+                                                  {SQL_RELEASE(4, 14, 0), SQL_RELEASE(4, 14, 3), true, JDK_BEFORE_19},
+                                                  {SQL_RELEASE(4, 4, 0), SQL_RELEASE(5, 1, 3), false, JDK_FROM_19}};
     struct bytes record = next_record(&input);
     enum sql_use use = (enum sql_use)(next_number(&record) & 3);
     struct columns columns = {};

@@ -387,6 +387,30 @@ Test(maintainer, the_row_timestamp_is_that_of_the_empty_cell) {
         "mutable table");
 }
 
+static const char *rows_under_java(const char *lines, int release, const char *row) {
+    struct catalog *catalog = open_catalog(nullptr, lines);
+    catalog_assume_java(catalog, release);
+    catalog_finish(catalog);
+    return index_rows_of(maintainer_of(catalog, "I"), row);
+}
+
+/* 2e23 is 1.9999999999999998E23 on Java 17, and 2.0E23 on 25. */
+Test(maintainer, a_number_that_javas_print_differently_needs_the_release) {
+    const char *column = TABLE INDEX_OF("T") COLUMN("||I|0:R", "DECIMAL", 1) COLUMN("||I|:ID", "INTEGER", 2);
+    const char *cast = KEYED_BY("CAST(R AS DECIMAL)", "DECIMAL");
+    const char *row = "80000001 0:52=c4c52d02c7e14af7";
+    const char *before = "cc1464646464646464510080000001" VERIFIED;
+    for (int i = 0; i < 2; i++) {
+        const char *lines = text_of(COLUMN("||T|R|0", "DOUBLE", 3) "%s", i ? cast : column);
+        cr_expect_str_eq(rows_for(text_of(RELEASE(38) "%s", lines), row), before);
+        lines = text_of(RELEASE(42) "%s", lines);
+        cr_expect_str_eq(rows_for(lines, row), "fault");
+        cr_expect_str_eq(rows_for(lines, "80000001 0:52=bff8000000000001"), "c102330080000001" VERIFIED);
+        cr_expect_str_eq(rows_under_java(lines, 17, row), before);
+        cr_expect_str_eq(rows_under_java(lines, 25, row), "cc150080000001" VERIFIED);
+    }
+}
+
 Test(maintainer, an_old_release_needs_the_servers_time_zone) {
     const char *lines = RELEASE(28) KEYED_BY("YEAR(D)", "DECIMAL") COLUMN("||T|D|0", "DATE", 3);
     assert_contains(refusal_of(make_catalog(nullptr, lines), "I"), "--servers-in-utc");

@@ -139,7 +139,7 @@ Test(phoenix_types, arrays_and_bytes_that_do_not_fit) {
 /* As the DECIMAL that an index holds, or "none". */
 static const char *converted(const char *type, const char *hex) {
     uint8_t decimal[DECIMAL_MAX_SIZE];
-    size_t size = phoenix_convert_to_decimal(decimal, phoenix_type_named(type), from_hex(hex));
+    size_t size = phoenix_convert_to_decimal(decimal, phoenix_type_named(type), from_hex(hex), JDK_BEFORE_19);
     return size ? printed(field_of("DECIMAL", false), (struct bytes){decimal, size}) : "none";
 }
 
@@ -231,15 +231,14 @@ Test(java_floats, print_as_jdk_8_and_17_do) {
     };
     struct buffer text = {};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        java_print_double(&text, CASES[i].value);
+        java_print_double(&text, CASES[i].value, JDK_BEFORE_19);
         cr_expect_str_eq(text_from(&text), CASES[i].text);
     }
-    java_print_float(&text, 0x1p-149F);
+    java_print_float(&text, 0x1p-149F, JDK_BEFORE_19);
     cr_expect_str_eq(text_from(&text), "1.4E-45");
 }
 
-/* The checksum is that of the same loop in Java, on both JDKs. */
-Test(java_floats, a_sweep_of_360000_numbers_prints_as_in_java) {
+static uint32_t checksum_of_sweep(enum jdk jdk) {
     struct buffer text = {};
     union {
         int64_t integer;
@@ -256,14 +255,36 @@ Test(java_floats, a_sweep_of_360000_numbers_prints_as_in_java) {
         const double values[] = {wide.real, near, (float)near, (float)near, narrow.real, whole / 1000};
         for (size_t at = 0; at < COUNT_OF(values); at++) {
             if (at == 2 || at == 4)
-                java_print_float(&text, (float)values[at]);
+                java_print_float(&text, (float)values[at], jdk);
             else
-                java_print_double(&text, values[at]);
+                java_print_double(&text, values[at], jdk);
             buffer_add_byte(&text, at == 5 ? '\n' : ' ');
         }
     }
-    cr_expect_eq(libdeflate_crc32(0, text.data, text.size), 0x91176df0);
+    uint32_t checksum = libdeflate_crc32(0, text.data, text.size);
     buffer_free(&text);
+    return checksum;
+}
+
+/* These checksums are those of the same loops on Java 17 and 25. */
+Test(java_floats, a_sweep_of_360000_numbers_prints_as_in_java) {
+    cr_expect_eq(checksum_of_sweep(JDK_BEFORE_19), 0x91176df0);
+    cr_expect_eq(checksum_of_sweep(JDK_FROM_19), 0x885a7268);
+}
+
+Test(java_floats, every_power_of_two_prints_as_in_java) {
+    static const uint32_t checksums[] = {[JDK_BEFORE_19] = 0x952cb4ef, [JDK_FROM_19] = 0xb1e3ddb7};
+    for (enum jdk jdk = JDK_BEFORE_19; jdk <= JDK_FROM_19; jdk++) {
+        struct buffer text = {};
+        for (int exponent = -1074; exponent < 1024; exponent++) {
+            java_print_double(&text, ldexp(1, exponent), jdk);
+            buffer_add_byte(&text, ' ');
+            java_print_float(&text, (float)ldexp(1, exponent), jdk);
+            buffer_add_byte(&text, '\n');
+        }
+        cr_expect_eq(libdeflate_crc32(0, text.data, text.size), checksums[jdk]);
+        buffer_free(&text);
+    }
 }
 
 Test(single_cell, reads_and_writes_phoenixs_bytes) {
