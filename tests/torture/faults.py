@@ -97,7 +97,8 @@ def named(operation):
 def allocations():
     for scenario in scenarios():
         outcomes = []
-        for operation in choose("allocations", scenario.operations("allocations"), 25):
+        repetitive = scenario.name not in ("replay", "stats", "archive")
+        for operation in choose("allocations", scenario.operations("allocations"), 25, repetitive):
             done = scenario.run(shim("allocations", "fail", operation.number))
             outcomes.append(scenario.judge(done, "out of memory while", operation))
         report(f"allocations, {scenario.name}", outcomes)

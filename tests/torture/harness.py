@@ -15,8 +15,9 @@ BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 REKINDLE = os.environ.get("REKINDLE", str(BUILD / "rekindle"))
 TOOLS = BUILD / "tests/torture"
 CASES = Path("tests/fixtures/cases").resolve()
-# "short" samples what "sites" does, which is one operation for each call stack; "all" leaves none out.
-DEPTH = os.environ.get("DEPTH", "all")
+# "all" leaves no operation out, "sites" takes one for each call stack, and "short" samples those. "usual" is "all", but
+# "sites" for the allocations of scenarios that mostly repeat another's.
+DEPTH = os.environ.get("DEPTH", "usual")
 SHORT = DEPTH == "short"
 dice = random.Random(int(os.environ.get("SEED", "1")))
 
@@ -97,8 +98,8 @@ def logged():
     return [Operation(int(number), *rest) for number, *rest in lines]
 
 
-def choose(part, operations, few):
-    if DEPTH != "all":
+def choose(part, operations, few, repetitive=False):
+    if DEPTH in ("sites", "short") or (DEPTH == "usual" and repetitive):
         sites = {(part, o.call, o.stack): o for o in dice.sample(operations, len(operations))}
         operations = sorted(o for site, o in sites.items() if SHORT or site not in sites_done)
         sites_done.update(sites)
