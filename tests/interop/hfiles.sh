@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Real HBase reads what the HFile writer's unit tests write: cells, seeks, bloom filters and metadata. No cluster runs.
 # stacks: 5.2 4.14
-# core: 5.2
 set -euo pipefail
 top=$(cd "$INTEROP/../.." && pwd) lab=$(dirname "$LAB")
 # shellcheck source=tests/lab/toolchain.sh
@@ -42,7 +41,6 @@ if [[ $STACK == 4.* ]]; then
   exit
 fi
 read_back "$lab/stacks/$STACK.xml" 2 17 "$(samples 'NONE|GZ')"
-[[ ! $CORE ]] || exit 0
 
 own=org.apache.hadoop.hbase.io.compress
 read_back "$lab/formats/stacks/2.6.xml" 2 17 "$(samples 'LZO|SNAPPY|LZ4|BZIP2|ZSTD|BROTLI')" \

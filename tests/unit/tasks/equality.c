@@ -5,7 +5,11 @@
 
 struct captured {
     char name[32];
+    size_t number;
 };
+
+/* A sanitized process takes ten times as long to start, so each case then gets just one of the commands. */
+constexpr bool SANITIZED = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 
 /* Tasks name a file by its absolute path. */
 static const char *without(const char *text, const char *part) {
@@ -50,19 +54,21 @@ ParameterizedTestParameters(tasks, give_what_one_machine_gives) {
     for (const char *const *path = matching_paths("tests/fixtures/cases/*.tar.zst"); *path && count < COUNT_OF(cases);
          path++) {
         const char *name = strrchr(*path, '/') + 1;
+        cases[count].number = count;
         (void)snprintf(cases[count++].name, sizeof cases[0].name, "%.*s", (int)strcspn(name, "."), name);
     }
     return cr_make_param_array(struct captured, cases, count);
 }
 
 ParameterizedTest(struct captured *captured, tasks, give_what_one_machine_gives) {
+    static const char *const commands[] = {"stats -o out --width 300", "rebuild -o out --method replay --overlap 1ms",
+                                           "rebuild -o out --method full", "rebuild -o out --method reconcile"};
     const char *folder = unpack_case(captured->name);
-    compare_runs(folder, "stats -o out --width 300", 0);
-    if (!strcmp(captured->name, "stats"))
-        return;
-    compare_runs(folder, "rebuild -o out --method replay --overlap 1ms", 0);
-    compare_runs(folder, "rebuild -o out --method full", 0);
-    compare_runs(folder, "rebuild -o out --method reconcile", 0);
+    size_t count = strcmp(captured->name, "stats") ? COUNT_OF(commands) : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (!SANITIZED || i == captured->number % count)
+            compare_runs(folder, commands[i], 0);
+    }
 }
 
 Test(tasks, may_run_twice) {
