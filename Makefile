@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 DIST ?= build/dist
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -flto=auto) -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -flto=auto -g)
 PYTHON_TOOLS := build/python-tools
 
 ifneq ($(shell echo '__GNUC__ __clang_major__' | $(CC) -E -P - | awk '$$1 >= 16 || $$2 + 0 >= 22 { print "new" }'),new)
