@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 enum column { NAME, DATA_TABLE, TYPE, STATE, TIMESTAMP, SCHEMA, TENANT, COLUMN_COUNT };
-constexpr enum column REQUIRED_COLUMNS = SCHEMA;
+static constexpr enum column REQUIRED_COLUMNS = SCHEMA;
 
 static const char *const column_names[COLUMN_COUNT] = {
     "TABLE_NAME", "DATA_TABLE_NAME", "INDEX_TYPE", "INDEX_STATE", "INDEX_DISABLE_TIMESTAMP", "TABLE_SCHEM", "TENANT_ID",
