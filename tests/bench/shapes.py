@@ -103,6 +103,9 @@ def compare_sizes(bench):
             for cost, usual in zip(costs, smallest, strict=True):
                 fields += [duration(cost.seconds), f"{cost.seconds / rows / usual:.2f}", f"{cost.peak / MIB:.0f} MiB"]
             row(f"{rows:,}", f"{memory} MiB", *fields, duration(bench.rebuild(root, *REPLAY, *limits).seconds))
+    root = bench.generate(f"rows={bench.rows * 10}", "changes=100", "regions=4")
+    seconds = bench.rebuild(root, *REPLAY).seconds
+    print(f"\n`replay` with ten times the rows, but still four regions: {duration(seconds)}")
 
 
 def compare_sources(bench):
