@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+/* Later than all that a captured region did, or the new files would look like a restored snapshot's. */
+enum { LOAD_SEQUENCE = 1000000 };
+
 /* Appends the region's visible rows, each with its cells. */
 static void read_rows(const struct table *table, size_t region, struct forged_cells *cells) {
     struct error error;
@@ -57,7 +60,7 @@ static void amplify_region(const char *root, const struct table *table, size_t n
         struct error error;
         struct hfile_settings settings;
         forge_must(hfile_settings_for(family, &settings, &error));
-        char *path = loaded_file_path(root, region, family->name, 0, 1);
+        char *path = loaded_file_path(root, region, family->name, 0, LOAD_SEQUENCE);
         forge_hfile_of(path, family->name, &settings, copies.cells.items, copies.cells.count);
         free(path);
     }
