@@ -101,7 +101,7 @@ def logged():
 def choose(part, operations, few, repetitive=False):
     if DEPTH in ("sites", "short") or (DEPTH == "usual" and repetitive):
         sites = {(part, o.call, o.stack): o for o in dice.sample(operations, len(operations))}
-        operations = sorted(o for site, o in sites.items() if SHORT or site not in sites_done)
+        operations = sorted(o for site, o in sites.items() if DEPTH != "sites" or site not in sites_done)
         sites_done.update(sites)
     return sorted(dice.sample(operations, min(few, len(operations)))) if SHORT else operations
 
