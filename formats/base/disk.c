@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <libgen.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,12 +18,23 @@
 /* Writing back in steps of this size overlaps the disk's work with ours, and leaves the final sync little to do. */
 enum { WRITEBACK_STEP = 2 << 20 };
 
-static atomic_bool creation_stopped;
+/* Shared around each call that creates something, and taken for good by the thread that stops them. */
+static pthread_rwlock_t creating = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static thread_local bool stopped_here;
 
 void disk_stop_creating(void) {
+    pthread_rwlock_wrlock(&creating);
     stopped_here = true;
-    creation_stopped = true;
+}
+
+/* As mkdir, or else as open. */
+static int create(const char *path, bool folder) {
+    if (!stopped_here)
+        pthread_rwlock_rdlock(&creating);
+    int result = folder ? mkdir(path, 0777) : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (!stopped_here)
+        pthread_rwlock_unlock(&creating);
+    return result;
 }
 
 bool disk_write_at(int descriptor, const char *name, uint64_t offset, struct bytes bytes, struct error *error) {
@@ -58,14 +69,12 @@ static bool with_parent(const char *path, bool (*act)(const char *, struct error
 }
 
 bool disk_make_folders(const char *path, struct error *error) {
-    while (creation_stopped && !stopped_here)
-        pause();
-    if (!mkdir(path, 0777) || errno == EEXIST)
+    if (!create(path, true) || errno == EEXIST)
         return true;
     if (errno == ENOENT && strchr(path, '/')) {
         if (!with_parent(path, disk_make_folders, error))
             return false;
-        if (!mkdir(path, 0777) || errno == EEXIST)
+        if (!create(path, true) || errno == EEXIST)
             return true;
     }
     return fail(error, STATUS_IO, "%s: cannot create the folder: %m", path);
@@ -74,7 +83,7 @@ bool disk_make_folders(const char *path, struct error *error) {
 bool disk_file_create(struct disk_file *file, const char *path, struct error *error) {
     if (!with_parent(path, disk_make_folders, error))
         return false;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = create(path, false);
     if (descriptor < 0)
         return fail(error, STATUS_IO, "%s: cannot create: %m", path);
     /* ISA-L complements the running value on the way in and out; POSIX starts from zero. */

@@ -35,5 +35,6 @@ bool disk_scratch_open(const char *folder, int *descriptor, struct error *error)
 bool disk_write_at(int descriptor, const char *name, uint64_t offset, struct bytes bytes, struct error *error);
 bool disk_read_at(int descriptor, const char *name, uint64_t offset, void *to, size_t size, struct error *error);
 
-/* For a process about to end: from now on, any other thread that would create a file or folder waits for that end. */
+/* For a process about to end. Once it returns, no other thread is creating a file or folder, and any that would waits
+ * for that end. */
 void disk_stop_creating(void);

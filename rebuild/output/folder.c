@@ -118,9 +118,7 @@ static bool take_network_lock(struct output_folder *folder, struct error *error)
 static void clear_work(struct output_folder *folder) {
     struct error ignored;
     if (folder->network_lock >= 0) {
-        /* Twice, as another thread may have been creating a file at that moment. */
-        if (!disk_remove_tree(folder->staging, &ignored))
-            disk_remove_tree(folder->staging, &ignored);
+        disk_remove_tree(folder->staging, &ignored);
         disk_remove_tree(folder->replaced, &ignored);
         (void)unlink(folder->lock_file);
         close(folder->network_lock);

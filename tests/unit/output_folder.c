@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -193,4 +195,27 @@ Test(output_folder, checksums_are_those_of_cksum) {
     assert_ok(disk_file_close(&file, &error));
     cr_assert_str_eq(run_shell("cksum <'%s'", file.path).out, text_of("%u 70000\n", file.checksum));
     disk_file_release(&file);
+}
+
+static void *create_without_end(void *folder) {
+    struct error error;
+    char path[PATH_MAX];
+    for (unsigned i = 0; snprintf(path, sizeof path, "%s/%u", (char *)folder, i) && disk_make_folders(path, &error);)
+        i++;
+    return nullptr;
+}
+
+Test(output_folder, nothing_is_created_once_a_run_is_ending) {
+    const char *folder = scratch_folder();
+    pthread_t thread;
+    for (int i = 0; i < 4; i++)
+        cr_assert(!pthread_create(&thread, nullptr, create_without_end, (char *)text_of("%s/%d", folder, i)) &&
+                  !pthread_detach(thread));
+    while (!path_exists(text_of("%s/3/10", folder)))
+        usleep(100);
+    disk_stop_creating();
+    struct error error;
+    assert_ok(disk_remove_tree(folder, &error));
+    usleep(20000);
+    cr_assert(!path_exists(folder));
 }
