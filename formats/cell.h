@@ -16,12 +16,24 @@ enum { ROW_KEY_MAX_SIZE = 32767, CELL_MAX_SIZE = 256 << 20, ROW_MAX_SIZE = 1 << 
 
 struct cell {
     struct bytes family, qualifier, value;
-    struct bytes tags; /* uncompressed: each a u16 length that counts the type, a u8 type, and bytes */
+    const uint8_t *tags_data; /* see cell_tags; apart from its size, which fits where there would be padding */
     int64_t timestamp;
     uint64_t sequence; /* the id of the write that made it; 0 if the file has forgotten it */
     uint32_t origin;   /* whatever the reader was told to stamp, to tell merged inputs apart */
     uint8_t type;      /* enum cell_type */
+    uint16_t tags_size;
 };
+
+/* Uncompressed: each a u16 length that counts the type, a u8 type, and bytes. */
+static inline struct bytes cell_tags(const struct cell *cell) {
+    return (struct bytes){cell->tags_data, cell->tags_size};
+}
+
+/* HBase allows them at most UINT16_MAX bytes, which readers check. */
+static inline void cell_set_tags(struct cell *cell, struct bytes tags) {
+    cell->tags_data = tags.data;
+    cell->tags_size = (uint16_t)tags.size;
+}
 
 /* Cells with one row key, in the order of cell_compare. Owns the array, but none of the bytes. */
 struct row {
@@ -67,7 +79,7 @@ static inline struct key_range key_ranges_shared(struct key_range a, struct key_
 
 static inline struct cell cell_marker(enum cell_type type, struct bytes family, struct bytes qualifier,
                                       int64_t timestamp) {
-    return (struct cell){family, qualifier, {nullptr, 0}, {nullptr, 0}, timestamp, 0, 0, (uint8_t)type};
+    return (struct cell){family, qualifier, {nullptr, 0}, nullptr, timestamp, 0, 0, (uint8_t)type, 0};
 }
 
 static inline bool cell_type_is_valid(unsigned type) {

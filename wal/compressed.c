@@ -186,7 +186,7 @@ static enum decoded take_tags(struct wal_decoder *decoder, size_t size, struct c
     uint8_t *to = nullptr;
     if (cell) {
         to = arena_take(&decoder->arena, size);
-        cell->tags = (struct bytes){to, size};
+        cell_set_tags(cell, (struct bytes){to, size});
     }
     if (decoder->format.tags_compressed)
         return expand_tags(decoder, size, to, error);
@@ -206,7 +206,8 @@ static inline void keep_key(struct wal_decoder *decoder, const struct wal_cell *
                               {.family = arena_copy(&decoder->arena, borrowed->cell.family),
                                .qualifier = arena_copy(&decoder->arena, borrowed->cell.qualifier),
                                .value = {nullptr, 0},
-                               .tags = {nullptr, 0},
+                               .tags_data = nullptr,
+                               .tags_size = 0,
                                .origin = 0,
                                .timestamp = borrowed->cell.timestamp,
                                .sequence = decoder->entry.sequence,

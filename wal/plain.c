@@ -44,7 +44,8 @@ static inline bool lengths_agree(uint64_t length, const uint8_t *cell) {
                                     {.family = family,
                                      .qualifier = {family.data + family.size, column_size - family.size},
                                      .value = value,
-                                     .tags = tags,
+                                     .tags_data = tags.data,
+                                     .tags_size = (uint16_t)tags.size,
                                      .timestamp = timestamp,
                                      .sequence = entry->sequence,
                                      .origin = 0, /* with every field named, gcc does not clear the struct first */

@@ -253,9 +253,9 @@ void page_add_cell(struct page *page, struct bytes row, const struct cell *cell,
     }
     add_either(page, json, " type=", ",\"type\":\"");
     add_type(page, cell->type);
-    if (cell->tags.size) {
+    if (cell->tags_size) {
         add_either(page, json, " tags=", "\",\"tags\":\"");
-        add_bytes(page, cell->tags);
+        add_bytes(page, cell_tags(cell));
     }
     add_either(page, json, " value=", "\",\"value\":\"");
     add_bytes(page, cell->value);

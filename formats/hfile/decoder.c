@@ -331,7 +331,7 @@ static const uint8_t *take_tags(struct block_decoder *decoder, struct scanner st
         return nullptr;
     }
     if (cell)
-        cell->tags = tags;
+        cell_set_tags(cell, tags);
     decoder->plain = false;
     return stored.at;
 }
@@ -382,7 +382,7 @@ INLINE bool finish(struct block_decoder *decoder, struct decoder_state *state, e
     if (wanted) {
         cell->family = decoder->format.family;
         cell->value = (struct bytes){value, state->value_size};
-        cell->tags = (struct bytes){};
+        cell_set_tags(cell, (struct bytes){});
         cell->timestamp =
             (int64_t)(encoding == ENCODING_FAST_DIFF ? __builtin_bswap64(state->timestamp) : state->timestamp);
         cell->origin = decoder->origin;
@@ -546,10 +546,12 @@ bool block_decoder_detach(struct block_decoder *decoder, struct cell *cells, siz
     struct cell before = {};
     for (size_t i = 0; i < count; i++) {
         struct cell *cell = &cells[i];
+        struct bytes tags = cell_tags(cell);
         if (!detach(decoder, &cell->qualifier, &before.qualifier, i ? &cell[-1].qualifier : nullptr) ||
             !detach(decoder, &cell->value, &before.value, i ? &cell[-1].value : nullptr) ||
-            (cell->tags.size && !detach(decoder, &cell->tags, &before.tags, nullptr)))
+            (tags.size && !detach(decoder, &tags, &(struct bytes){}, nullptr)))
             return false;
+        cell_set_tags(cell, tags);
     }
     return true;
 }

@@ -205,7 +205,7 @@ static bool replay_row(struct replayer *replayer, const struct row *row, struct 
     vector_each (cell, &row->cells) {
         newest = MAX(newest, cell->timestamp);
         timestamp = cell->origin & ORIGIN_SUPERSEDED ? timestamp : MAX(timestamp, cell->timestamp);
-        uneven |= (cell->origin & ORIGIN_SUPERSEDED) || cell->tags.size;
+        uneven |= (cell->origin & ORIGIN_SUPERSEDED) || cell->tags_size;
     }
     pass->workers[replayer->sink.worker].data_rows++;
     sorter_share(pass->wanted, replayer->sink.worker, row_memory(row));

@@ -96,7 +96,7 @@ static inline void read_cells(struct wanted *wanted, const struct index_shape *s
         cell->family = shape->families.items[column ? column->family : code / FORMS];
         cell->qualifier = column ? column->qualifier : delimited_take(&at);
         cell->value = column && form == FORM_FIXED ? column->value : delimited_take(&at);
-        cell->tags = (struct bytes){};
+        cell_set_tags(cell, (struct bytes){});
         cell->timestamp = wanted->timestamp;
         cell->sequence = cell->origin = 0;
         cell->type = form == FORM_DELETED ? CELL_DELETE_COLUMN : CELL_PUT;

@@ -33,7 +33,7 @@ bool count_rules_apply(const struct count_rules *rules, struct row *row);
 static inline uint64_t counted_size(struct bytes key, const struct cell *cell) {
     enum { LENGTHS_TIME_AND_TYPE = 4 + 4 + 2 + 1 + 8 + 1, TAGS_LENGTH = 2 };
     return LENGTHS_TIME_AND_TYPE + key.size + cell->family.size + cell->qualifier.size + cell->value.size +
-           (cell->tags.size ? TAGS_LENGTH + cell->tags.size : 0);
+           (cell->tags_size ? TAGS_LENGTH + cell->tags_size : 0);
 }
 
 /* One family's cells in a row. */

@@ -21,7 +21,7 @@ enum {
 
 static inline size_t edit_cell_room(const struct cell *cell) {
     return 1 + 4 * VARINT_MAX_SIZE + sizeof(int64_t) + cell->family.size + cell->qualifier.size + cell->value.size +
-           cell->tags.size;
+           cell->tags_size;
 }
 
 static inline uint8_t *edit_store_header(uint8_t *to, uint64_t sequence, uint32_t origin) {
@@ -33,7 +33,7 @@ static inline uint8_t *edit_store_cell(uint8_t *to, const struct cell *cell, con
                                        bool superseded) {
     bool new_timestamp = !previous || cell->timestamp != previous->timestamp;
     *to++ = (uint8_t)(cell->type | (previous ? 0 : EDIT_NEW_FAMILY) | (new_timestamp ? EDIT_NEW_TIMESTAMP : 0) |
-                      (cell->tags.size ? EDIT_HAS_TAGS : 0) | (superseded ? EDIT_SUPERSEDED : 0));
+                      (cell->tags_size ? EDIT_HAS_TAGS : 0) | (superseded ? EDIT_SUPERSEDED : 0));
     if (!previous)
         to = store_delimited(to, cell->family);
     to = store_delimited(to, cell->qualifier);
@@ -42,7 +42,7 @@ static inline uint8_t *edit_store_cell(uint8_t *to, const struct cell *cell, con
         to += sizeof cell->timestamp;
     }
     to = store_delimited(to, cell->value);
-    return cell->tags.size ? store_delimited(to, cell->tags) : to;
+    return cell->tags_size ? store_delimited(to, cell_tags(cell)) : to;
 }
 
 /* Reads only what this program stored, so it checks nothing. */
@@ -76,7 +76,7 @@ static inline void edit_finish_cell(struct edit_reader *reader, uint8_t flags, s
         reader->at += sizeof reader->timestamp;
     }
     cell->value = delimited_take(&reader->at);
-    cell->tags = __builtin_expect(flags & EDIT_HAS_TAGS, 0) ? delimited_take(&reader->at) : (struct bytes){};
+    cell_set_tags(cell, __builtin_expect(flags & EDIT_HAS_TAGS, 0) ? delimited_take(&reader->at) : (struct bytes){});
     cell->timestamp = reader->timestamp;
     cell->sequence = reader->sequence;
     cell->origin = reader->origin-- | (flags & EDIT_SUPERSEDED ? ORIGIN_SUPERSEDED : 0);

@@ -95,7 +95,7 @@ static bool expire_whole_row(struct row *row, const struct expiry *expiry, int64
 static bool may_expire(const struct row *row, const struct expiry *expiry) {
     size_t tagged = 0;
     for (size_t i = 0; !row->plain && i < row->cells.count; i++)
-        tagged |= row->cells.items[i].tags.size;
+        tagged |= row->cells.items[i].tags_size;
     return tagged || expiry->families.count;
 }
 

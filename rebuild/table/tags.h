@@ -13,7 +13,7 @@ enum tag_type {
 };
 
 static inline bool cell_find_tag(const struct cell *cell, enum tag_type type, struct bytes *value) {
-    struct scanner tags = scanner_of(cell->tags);
+    struct scanner tags = scanner_of(cell_tags(cell));
     while (scanner_left(&tags)) {
         struct bytes tag = scan_bytes(&tags, scan_be16(&tags));
         if (tag.size && tag.data[0] == type) {
@@ -29,7 +29,7 @@ static inline bool row_mixes_labels_and_markers(const struct row *row) {
     bool labels = false;
     struct bytes value;
     vector_each (cell, &row->cells) {
-        if (__builtin_expect(cell->tags.size > 0, 0))
+        if (__builtin_expect(cell->tags_size > 0, 0))
             labels |= cell_find_tag(cell, TAG_VISIBILITY, &value) || cell_find_tag(cell, TAG_VISIBILITY_TEXT, &value);
     }
     for (size_t i = 0; labels && i < row->cells.count; i++) {

@@ -59,7 +59,7 @@ static inline void keep_visible(struct row *to, const struct row *from, bool eve
             markers.version_deleted = true;
             markers.version = cell->timestamp;
             markers.column_deleted = !every_version;
-            tagged |= cell->tags.size;
+            tagged |= cell->tags_size;
             if (kept != cell)
                 *kept = *cell;
             kept++;

@@ -83,7 +83,7 @@ static void put_compressed_cell(struct forged_wal *wal, struct bytes row, const 
 
 static void put_cell(struct buffer *to, struct bytes row, const struct cell *cell) {
     size_t key_size = 2 + row.size + 1 + cell->family.size + cell->qualifier.size + 8 + 1;
-    buffer_add_be32(to, (uint32_t)(8 + key_size + cell->value.size + (cell->tags.size ? 2 + cell->tags.size : 0)));
+    buffer_add_be32(to, (uint32_t)(8 + key_size + cell->value.size + (cell->tags_size ? 2 + cell->tags_size : 0)));
     buffer_add_be32(to, (uint32_t)key_size);
     buffer_add_be32(to, (uint32_t)cell->value.size);
     buffer_add_be16(to, (uint16_t)row.size);
@@ -94,9 +94,9 @@ static void put_cell(struct buffer *to, struct bytes row, const struct cell *cel
     buffer_add_be64(to, (uint64_t)cell->timestamp);
     buffer_add_byte(to, cell->type);
     buffer_add(to, cell->value);
-    if (cell->tags.size)
-        buffer_add_be16(to, (uint16_t)cell->tags.size);
-    buffer_add(to, cell->tags);
+    if (cell->tags_size)
+        buffer_add_be16(to, (uint16_t)cell->tags_size);
+    buffer_add(to, cell_tags(cell));
 }
 
 void forge_wal_entry(struct forged_wal *wal, const struct forged_region *region, uint64_t sequence, int64_t time,

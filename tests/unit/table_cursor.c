@@ -148,7 +148,8 @@ Test(table_cursor, yields_every_cell_in_order_and_calls_only_plain_rows_plain) {
 }
 
 Test(table_cursor, refuses_a_marker_beside_a_visibility_label) {
-    struct cell labelled = {BYTES("0"), BYTES("q"), BYTES("v"), BYTES("\0\2\2\1"), CREATED, .type = CELL_PUT};
+    struct cell labelled = {BYTES("0"), BYTES("q"), BYTES("v"), .timestamp = CREATED, .type = CELL_PUT};
+    cell_set_tags(&labelled, BYTES("\0\2\2\1"));
     struct cell marker = cell_marker(CELL_DELETE_FAMILY, BYTES("0"), BYTES(""), CREATED);
     const struct wal_cell cells[] = {
         {BYTES("a"), labelled}, {BYTES("b"), marker}, {BYTES("c"), labelled}, {BYTES("c"), marker}};

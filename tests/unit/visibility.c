@@ -54,8 +54,9 @@ static const char *seen(const char *cells, bool whole_rows, const char *min_vers
     struct row row = {};
     for (char *at = (char *)cells; *at; at += *at == ' ') {
         struct cell *cell = vector_add(&row.cells);
-        *cell = (struct cell){BYTES("0"), bytes_of(text_of("%c", tolower(*at))), .tags = *at == 't' ? tags : BYTES(""),
+        *cell = (struct cell){BYTES("0"), bytes_of(text_of("%c", tolower(*at))),
                               .type = isupper(*at) ? CELL_DELETE_COLUMN : CELL_PUT};
+        cell_set_tags(cell, *at == 't' ? tags : BYTES(""));
         cell->timestamp = strtoll(at + 2, &at, 10) * 1000;
     }
     expiry.markers_may_count = true;
@@ -115,9 +116,9 @@ Test(expiry, a_row_that_the_releases_show_differently_is_refused) {
 
 /* As HBase 2.5 shows it. */
 Test(expiry, a_put_past_its_own_ttl_uncovers_its_equal) {
-    struct cell cells[] = {
-        {BYTES("0"), BYTES("q"), BYTES("later"), BYTES("\0\x09\x08\0\0\0\0\0\0\0\x0A"), 980, 2, .type = CELL_PUT},
-        {BYTES("0"), BYTES("q"), BYTES("earlier"), BYTES(""), 980, 1, .type = CELL_PUT}};
+    struct cell cells[] = {{BYTES("0"), BYTES("q"), BYTES("later"), nullptr, 980, 2, .type = CELL_PUT},
+                           {BYTES("0"), BYTES("q"), BYTES("earlier"), nullptr, 980, 1, .type = CELL_PUT}};
+    cell_set_tags(&cells[0], BYTES("\0\x09\x08\0\0\0\0\0\0\0\x0A"));
     struct row row = {.cells = {cells, COUNT_OF(cells), COUNT_OF(cells)}};
     row_keep_current(&row, &(struct expiry){}, 1000);
     cr_assert(row.cells.count == 1 && bytes_equal(cells[0].value, BYTES("earlier")));

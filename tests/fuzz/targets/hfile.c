@@ -39,9 +39,9 @@ static bool read_row(struct hfile_cursor *cursor, struct row *row, struct error 
     fuzz_touch(row->key);
     vector_each (cell, &row->cells) {
         require(cell_type_is_valid(cell->type));
-        require(!row->plain || (cell->type == CELL_PUT && !cell->tags.size &&
+        require(!row->plain || (cell->type == CELL_PUT && !cell->tags_size &&
                                 (cell == row->cells.items || cell_compare_columns(cell - 1, cell))));
-        struct bytes parts[] = {cell->family, cell->qualifier, cell->value, cell->tags};
+        struct bytes parts[] = {cell->family, cell->qualifier, cell->value, cell_tags(cell)};
         for (size_t i = 0; i < COUNT_OF(parts); i++)
             fuzz_touch(parts[i]);
     }

@@ -14,7 +14,8 @@ static void touch_entry(const struct wal_entry *entry) {
     fuzz_touch(entry->table);
     vector_each (item, &entry->cells) {
         require(item->row.size <= ROW_KEY_MAX_SIZE && cell_type_is_valid(item->cell.type));
-        struct bytes parts[] = {item->row, item->cell.family, item->cell.qualifier, item->cell.value, item->cell.tags};
+        struct bytes parts[] = {item->row, item->cell.family, item->cell.qualifier, item->cell.value,
+                                cell_tags(&item->cell)};
         for (size_t i = 0; i < COUNT_OF(parts); i++)
             fuzz_touch(parts[i]);
     }

@@ -78,7 +78,7 @@ Test(hfile_reader, expands_tags) {
         for (; hfile_cursor_peek(cursor); row.cells.count = 0) {
             assert_ok(hfile_cursor_read(cursor, &row, &error));
             vector_each (cell, &row.cells) {
-                for (struct bytes tags = cell->tags; tags.size; count++) {
+                for (struct bytes tags = cell_tags(cell); tags.size; count++) {
                     size_t size = load_be16(tags.data);
                     const char *body = text_of("%.*s", (int)size - 1, tags.data + 3);
                     cr_assert_eq(tags.data[2], 'A' + strtol(body + (*body == 't' ? 3 : 0), nullptr, 10) % 3);

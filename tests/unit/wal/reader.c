@@ -37,7 +37,7 @@ static struct reading read_segment(const char *path, const struct cell_listing *
                 if (expected)
                     assert_same_cell(cell, &expected->items[reading.cells], path);
                 reading.cells++;
-                reading.tagged += cell->cell.tags.size > 0;
+                reading.tagged += cell->cell.tags_size > 0;
             }
             reading.index_records += entry->index_records;
             reading.ends[reading.entries++ % COUNT_OF(reading.ends)] =
