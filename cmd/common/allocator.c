@@ -13,11 +13,7 @@ void allocator_guard(void) {
     guarding = true;
 }
 
-#ifndef __has_feature
-#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-#endif
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ && !__has_feature(address_sanitizer) &&              \
-    !__has_feature(thread_sanitizer)
+#if !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
 
 static struct {
     void *(*malloc)(size_t);

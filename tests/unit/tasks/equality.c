@@ -9,7 +9,11 @@ struct captured {
 };
 
 /* A sanitized process takes ten times as long to start, so each case then gets just one of the commands. */
-static constexpr bool SANITIZED = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+static constexpr bool SANITIZED = true;
+#else
+static constexpr bool SANITIZED = false;
+#endif
 
 /* Tasks name a file by its absolute path. */
 static const char *without(const char *text, const char *part) {
