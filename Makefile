@@ -98,7 +98,7 @@ $(BUILD)/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(filter $(BUILD)/tests/fuzz
 coverage: $(PYTHON_TOOLS)
 	mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
 	$(MAKE) test BUILD=build/coverage CFLAGS='-O0 --coverage'
-	$(PYTHON_TOOLS)/bin/gcovr build/coverage --filter '(formats|wal|rebuild)/' --sort-uncovered --print-summary --fail-under-line 90
+	$(PYTHON_TOOLS)/bin/gcovr build/coverage --filter '(formats|wal|rebuild)/' --sort uncovered-number --print-summary --fail-under-line 90
 
 .PHONY: torture torture-short torture-tools
 TORTURE := $(BUILD)/tests/torture

@@ -176,8 +176,8 @@ static void damage_each_file(void (*damage)(struct trial *trial, const char *pat
         }
     }
     if (thorough())
-        cr_log_warn("%s: %zu right, %zu failed, %zu traceless", criterion_current_test->name, trial.right, trial.failed,
-                    trial.traceless);
+        (void)fprintf(stderr, "%s: %zu right, %zu failed, %zu traceless\n", criterion_current_test->name, trial.right,
+                      trial.failed, trial.traceless);
     cr_assert(trial.right && trial.failed, "%zu right, %zu failed", trial.right, trial.failed);
     vector_free(&trial.files);
     vector_free(&trial.entries);

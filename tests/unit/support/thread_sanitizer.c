@@ -3,9 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#if defined __SANITIZE_THREAD__ && defined __x86_64__
+#if __has_feature(thread_sanitizer) && defined __x86_64__
 
-static constexpr uint64_t CRITERION_BASE = 0x2000'0000'0000, FREE_BASE = 0x5500'0000'0000;
+static constexpr uint64_t CRITERION_BASE = 0x2000'0000'0000;
+static constexpr uint64_t FREE_BASE = 0x5500'0000'0000;
 enum { SLOT_BITS = 24, FREE_SLOTS = 0x5000 };
 
 int rand_r(unsigned *seed) {
