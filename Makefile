@@ -109,7 +109,7 @@ torture: torture-tools
 	BUILD=$(BUILD) tests/torture/run
 	THOROUGH=1 SEEDS=300 $(MAKE) test TESTS='@(damage|promise)/*'
 	BUILD=$(BUILD) tests/torture/sabotage
-	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test SANITIZE=thread
+	TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0' $(MAKE) test SANITIZE=thread
 $(TORTURE)/forge: $(TORTURE)/forge.o $(filter $(BUILD)/tests/forge/%,$(TEST_OBJECTS)) $(BUILD)/librekindle.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 $(TORTURE)/%.so: tests/torture/shim.c
